@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from neurotour.cli.shared.cluster import run_solver
-from neurotour.cli.shared.console import print_fields, print_json
+from neurotour.cli.shared.console import announce_compiling, print_fields, print_json
 from neurotour.cli.shared.options import Json, Limits, OptionGroup, Runs, Scheduler, Threads
 from neurotour.cli.shared.outputs import check_paths, deliver
 from neurotour.core.errors import InfeasibleError, InputError
@@ -82,6 +82,7 @@ def anneal(
         raise InputError("--animate films one run on this machine. Leave out --runs and --scheduler.")
     outputs = output or []
     check_paths([*outputs, *filter(None, [animate])], [file])
+    announce_compiling()  # reading a model already needs kernels
     model = read_model(file, problem=problem, decimal=decimal, **posing.given())
     for path in outputs:
         answers.check_format(path, model, annealing.keep)

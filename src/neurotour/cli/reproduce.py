@@ -21,13 +21,19 @@ def reproduce(
     json: Json = False,
 ) -> None:
     """Rerun the classic experiments, by default all: published, classic preset and default side by side."""
+    from neurotour._run import Run
+    from neurotour.lab.ahead import compiling_ahead
     from neurotour.lab.experiments import catalogue as lab
 
     tables = []
     signals.put_off_at_most(0)  # half an experiment is worth nothing
     announce_compiling()
-    with Bar() as bar:
-        for name in lab.chosen(experiments):
+    names = lab.chosen(experiments)
+    with (
+        Bar() as bar,
+        compiling_ahead(lab.LATER_PARTS if len(names) > 1 else [], Run(threads=threads).threads),
+    ):
+        for name in names:
             (table,) = lab.reproduce([name], quick, seed, threads, bar.show)
             tables.append({"experiment": name} | asdict(table))
             if not json:

@@ -8,6 +8,7 @@ entry by the kernel's fingerprint, checks it before use, and does without the di
 import contextlib
 import hashlib
 import sys
+import tempfile
 import time
 from pathlib import Path
 from types import FunctionType
@@ -31,6 +32,31 @@ def cache_folder() -> Path:
     """Where compiled kernels are kept: under NUMBA_CACHE_DIR if that is set, else the user's cache."""
     chosen = numba.config.CACHE_DIR
     return Path(chosen) / "neurotour" if chosen else platformdirs.user_cache_path("neurotour")
+
+
+def is_writable() -> bool:
+    """Whether what is compiled now will be there for later runs."""
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=cache_folder(), buffering=0) as probe:
+            probe.write(b"0")  # which fails on a full disk
+    except OSError:
+        return False
+    return True
+
+
+def compiling_notice() -> str:
+    """What to tell a user who has to wait for the compiler."""
+    if not is_writable():
+        return f"Compiling, as every run must. {unwritable_notice()}"
+    return (
+        "Compiling the code that this problem needs. It is kept for later runs, but other kinds and sizes of "
+        "problem may need more. `neurotour warmup` compiles ahead of time."
+    )
+
+
+def unwritable_notice() -> str:
+    return f"The cache in {cache_folder()} cannot be written. Set NUMBA_CACHE_DIR to a folder that can."
 
 
 class KernelStore:

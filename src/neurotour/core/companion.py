@@ -10,18 +10,24 @@ import subprocess
 import sys
 from pathlib import Path
 
+from neurotour.core.cache import is_writable
+from neurotour.core.progress import interruption
+
 
 @functools.cache
-def start(module: str) -> None:
+def start(module: str, *arguments: str) -> None:
     """Run this module beside the current process, once. It ends with this one at the latest."""
+    if not is_writable():
+        return  # its work could not reach this process
     if not Path(sys.executable or "").name.lower().startswith("python"):
         return  # a program that embeds Python would start a copy of itself
     silent = subprocess.DEVNULL
     try:  # -P keeps files in the current folder from standing in for our modules
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module], stdin=silent, stdout=silent, stderr=silent
+            [sys.executable, "-P", "-m", module, *arguments], stdin=silent, stdout=silent, stderr=silent
         )
     except OSError:
         return
+    interruption.companions.append(process)
     atexit.register(process.wait)
     atexit.register(process.kill)

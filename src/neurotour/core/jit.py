@@ -48,7 +48,7 @@ class _Compilation(event.Listener):
 
     def __init__(self) -> None:
         self.announce: Callable[[], None] | None = None  # called once, before the first compilation
-        self._companion: str | None = None
+        self._companion: tuple[str, ...] | None = None
         self._finished = 0.0
         self._since = 0.0
         self._depth = 0
@@ -58,9 +58,15 @@ class _Compilation(event.Listener):
         return self._finished + (time.perf_counter() - self._since if self._depth else 0.0)
 
     @contextlib.contextmanager
-    def with_companion(self, module: str, threads: int) -> Iterator[None]:
-        """Should this block have to compile, run the module on another core, if the caller may use one."""
-        self._companion = module if threads > 1 else None
+    def with_companion(self, module: str, threads: int, *arguments: str) -> Iterator[None]:
+        """Should this block have to compile, run the module on another core, if the caller may use one.
+
+        Of nested blocks only the outermost has a companion, since a second would slow the first down.
+        """
+        if threads == 1 or self._companion:
+            yield
+            return
+        self._companion = (module, *arguments)
         try:
             yield
         finally:
@@ -77,13 +83,21 @@ class _Compilation(event.Listener):
         if announce:
             announce()
         if self._companion:
-            companion.start(self._companion)
+            companion.start(*self._companion)
 
     def on_end(self, _: event.Event) -> None:
+        if self._depth == 1 and self._was_collecting:
+            _resume_collecting()
         self._finished, self._since = self.seconds(), time.perf_counter()
         self._depth -= 1
-        if not self._depth and self._was_collecting:
-            gc.enable()
+
+
+def _resume_collecting() -> None:
+    """Without a walk over all that the compiler has made, which would come out of a run's time limit."""
+    if not gc.get_freeze_count():  # what the program has frozen must stay so
+        gc.freeze()
+        gc.unfreeze()  # this makes every object an old one
+    gc.enable()
 
 
 compilation = _Compilation()

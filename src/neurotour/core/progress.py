@@ -36,6 +36,7 @@ class Interruption:
     requested: bool = False
     answer_at_stake: bool = False  # whether some run has got far enough to have something to keep
     scratch_files: set[PathLike[str]] = field(default_factory=set)  # to remove before a sudden exit
+    companions: list[Any] = field(default_factory=list)  # processes to end before it
 
 
 interruption = Interruption()

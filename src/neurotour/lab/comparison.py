@@ -1,5 +1,6 @@
 """`compare`: every method that fits a problem, over several seeds."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -8,6 +9,7 @@ from neurotour._run import Run
 from neurotour.core.errors import InputError, UnsupportedError
 from neurotour.core.parameters import whole_number
 from neurotour.io.export import summary
+from neurotour.lab.ahead import compiling_ahead
 from neurotour.lab.records import Record, labelled
 from neurotour.lab.subjects import as_subject
 from neurotour.lab.tables import Table
@@ -94,7 +96,7 @@ def compare(
     """
     problem = as_subject(problem)
     seeds = whole_number("seeds", seeds, 1)
-    Run(time_limit=time_limit, threads=threads)  # refuses bad options before any work
+    cores = Run(time_limit=time_limit, threads=threads).threads  # this refuses bad options before any work
     kind: type[Record]
     fitting: dict[str, Any]
     once: Any
@@ -102,14 +104,15 @@ def compare(
         chosen = _by_label(methods)
         fitting, skipped = _fitting(problem, _with_presets(chosen) if classic else chosen)
         kind, once = Comparison, _run
+        ahead = compiling_ahead([getattr(one, "name", "auto") for one in fitting.values()][1:], cores)
     else:
         from neurotour.lab.model_comparison import ModelComparison, run_model, settings_for
 
         fitting, skipped = settings_for(problem, methods, classic), {}
-        kind, once = ModelComparison, run_model
+        kind, once, ahead = ModelComparison, run_model, contextlib.nullcontext()
     runs: dict[str, list[Any]] = {}
     try:
-        with reporter(progress) as report:
+        with reporter(progress) as report, ahead:
             for number, (label, method) in enumerate(fitting.items()):
                 for seed in range(seeds):
                     report(label, (number + seed / seeds) / len(fitting))

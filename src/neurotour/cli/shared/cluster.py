@@ -61,8 +61,11 @@ def connected(scheduler: str | None) -> Iterator[Any]:
 
 
 @contextlib.contextmanager
-def processes(count: int) -> Iterator[Any]:
-    """A pool whose workers are deaf to Ctrl-C and end with this process, however it ends."""
+def processes(count: int, announce: bool = True) -> Iterator[Any]:
+    """A pool whose workers are deaf to Ctrl-C and end with this process, however it ends.
+
+    With `announce`, one of them tells the user if it has to compile.
+    """
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
@@ -71,7 +74,7 @@ def processes(count: int) -> Iterator[Any]:
     os.environ["PYTHONWARNINGS"] = ",".join([*sys.warnoptions, "ignore:resource_tracker"])
     interruption.answer_at_stake = True  # a worker that lost its parent while starting would complain
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(count, context, _become_worker, (context.Lock(),))
+    pool = ProcessPoolExecutor(count, context, _become_worker, (context.Semaphore(int(announce)),))
     try:
         with _ctrl_c_blocked():
             for _ in range(count):

@@ -75,9 +75,7 @@ def print_json(value: Any) -> None:
 
 def announce_compiling() -> None:
     """Explain the wait, should this process have to compile."""
+    from neurotour.core.cache import compiling_notice
     from neurotour.core.jit import compilation
 
-    compilation.announce = lambda: note(
-        "Compiling the code that this kind of problem needs. It is kept for later runs; "
-        "other kinds may compile more."
-    )
+    compilation.announce = lambda: note(compiling_notice())

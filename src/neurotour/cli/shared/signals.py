@@ -60,7 +60,9 @@ def exit_code() -> int:
 
 
 def exit_now(code: int) -> NoReturn:
-    """End the process without waiting for any thread or worker, and leave no scratch file behind."""
+    """End the process without waiting for any thread or worker, and leave no scratch file or companion."""
+    for process in interruption.companions:
+        process.kill()
     for path in list(interruption.scratch_files):
         with contextlib.suppress(OSError):
             os.remove(path)

@@ -1,0 +1,41 @@
+import os
+
+from typer.testing import CliRunner
+
+from neurotour import cli
+from neurotour.cli.shared import samples, signals
+from neurotour.core import cache, companion
+from neurotour.core.jit import compilation
+from neurotour.core.progress import interruption
+from neurotour.lab.ahead import PARTS, compiling_ahead
+from neurotour.lab.experiments.catalogue import LATER_PARTS
+
+
+def test_warmup_says_which_parts_had_nothing_to_compile(monkeypatch):
+    monkeypatch.setattr(samples, "SOLVERS", {"nothing": int})
+    monkeypatch.setattr(signals, "put_off_at_most", lambda count: None)
+    monkeypatch.setattr(interruption, "answer_at_stake", False)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    result = CliRunner().invoke(cli.build(["warmup"]), ["warmup"])
+    assert result.exit_code == 0 and str(cache.cache_folder()) in result.stdout
+    assert "Already compiled: nothing" in result.stderr
+
+
+def test_nothing_is_said_to_be_kept_where_it_cannot_be(monkeypatch, tmp_path):
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "cache")
+    assert "It is kept" in cache.compiling_notice() and not any((tmp_path / "cache").iterdir())
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "file" / "cache")
+    assert "kept" not in cache.compiling_notice() and "NUMBA_CACHE_DIR" in cache.compiling_notice()
+    result = CliRunner().invoke(cli.build(["warmup"]), ["warmup"])
+    assert result.exit_code == 1 and "cannot be written" in result.stderr
+
+
+def test_a_first_compare_has_one_companion_for_the_later_networks(monkeypatch):
+    started = []
+    monkeypatch.setattr(companion, "start", lambda *command: started.append(command))
+    with compiling_ahead(["gcs", "my own", "kohonen", "gcs"], 2), compilation.with_companion("inner", 2):
+        compilation.on_start(None)
+        compilation.on_end(None)
+    assert started == [("neurotour.lab.ahead", "gcs", "kohonen")]
+    assert set(LATER_PARTS) <= set(PARTS)
