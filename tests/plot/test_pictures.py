@@ -70,6 +70,14 @@ def test_paths_are_drawn_with_all_their_vertices():
     assert np.array_equal(strokes, expected, equal_nan=True)
 
 
+def test_a_plan_of_many_routes_shows_each():
+    points = np.random.default_rng(0).random((41, 2))
+    result = nt.check_plan(nt.VRP(points, capacity=2, demand=1), np.arange(1, 41).reshape(20, 2))
+    (lines,) = nt.plot_tour(result, Figure().subplots()).collections
+    assert np.array_equal(lines.get_segments(), [points[one.path] for one in result.itineraries])
+    assert len(np.unique(lines.get_colors(), axis=0)) == 20
+
+
 @pytest.mark.filterwarnings("error")
 def test_each_vehicle_has_its_own_colour_and_name():
     result = plan()

@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
@@ -95,9 +96,13 @@ def _draw_tour(result: TourResult, drawn: Drawing, ax: Axes, width: float) -> No
 def _draw_plan(plan: PlanResult, drawn: Drawing, ax: Axes, width: float) -> None:
     stops, legend = plan.problem.stops, {}
     numbers = [""] * stops.n
+    if len(drawn.routes) > _MOST_IN_LEGEND:  # an artist for each route would take most of the time
+        colours = [vehicle_colour(route) for route in range(len(drawn.routes))]
+        lines = LineCollection(drawn.routes, colors=colours, linewidths=width, joinstyle="bevel", zorder=2)
+        ax.add_collection(lines, autolim=False)
     for route, (itinerary, line) in enumerate(zip(plan.itineraries, drawn.routes, strict=True)):
-        (mark,) = ax.plot(*line.T, color=vehicle_colour(route), lw=width, solid_joinstyle="bevel")
         if len(drawn.routes) <= _MOST_IN_LEGEND:
+            (mark,) = ax.plot(*line.T, color=vehicle_colour(route), lw=width, solid_joinstyle="bevel")
             legend[mark] = shortened(itinerary.name, 24)
         if stops.n <= MOST_LABELS:
             _arrows(ax, line, vehicle_colour(route))
@@ -108,7 +113,7 @@ def _draw_plan(plan: PlanResult, drawn: Drawing, ax: Axes, width: float) -> None
             )
             for place, stop in enumerate(served, 1):
                 numbers[stop] = str(place) if stops.names else ""
-    starts = [itinerary.path[0] for itinerary in plan.itineraries]
+    starts = sorted({itinerary.path[0] for itinerary in plan.itineraries})
     ax.plot(*drawn.stops[starts].T, "o", color=START, mec="white", ms=10, zorder=4)
     if plan.unserved:
         (mark,) = ax.plot(*drawn.stops[plan.unserved].T, "x", color=END, ms=8, mew=2, zorder=4)

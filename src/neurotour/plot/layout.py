@@ -177,6 +177,8 @@ def _wrapped(line: Floats, projection: Projection) -> Floats:
     if not projection.degrees:
         return line
     at = np.flatnonzero(np.abs(np.diff(line[:, 0])) > 180)
+    if not len(at):
+        return line
     turn = np.sign(line[at, :1] - line[at + 1, :1]) * (360, 0)
     added = np.stack([line[at + 1] + turn, turn * np.nan, line[at] - turn], axis=1)
     return np.insert(line, np.repeat(at + 1, 3), added.reshape(-1, 2), axis=0)

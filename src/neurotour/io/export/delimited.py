@@ -42,7 +42,8 @@ def as_blocks(listing: Listing, suffix: str) -> Iterator[str]:
 def _texts(column: list[Any] | np.ndarray, decimal: str) -> Iterable[str]:
     """One of the columns that are added to the user's."""
     if isinstance(column, list):
-        return [_text(cell, decimal) for cell in column]
+        texts = {cell: _text(cell, decimal) for cell in set(column)}  # names, times and loads repeat
+        return map(texts.__getitem__, column)
     if column.dtype.kind == "i":
         return map(str, column.tolist())
     text = "%.12g " * len(column) % tuple(column.tolist())  # one call is quicker than many

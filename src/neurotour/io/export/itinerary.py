@@ -41,9 +41,9 @@ def axes(problem: TSP) -> list[str]:
 
 def as_text(cell: Any) -> str:
     """A cell for a file without types. Lists and objects become JSON."""
-    if isinstance(cell, dict | list):
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    return text_of(cell) if isinstance(cell, float | None) else str(cell)
+    if cell is None or isinstance(cell, float):
+        return text_of(cell)
+    return json.dumps(cell, ensure_ascii=False, default=str) if isinstance(cell, (dict, list)) else str(cell)
 
 
 def with_rows(problem: TSP, with_places: bool) -> Source:

@@ -48,7 +48,8 @@ def load_headings(problem: FleetProblem) -> list[str]:
 
 def _numbers(values: Floats) -> list[Any]:
     """Without the noise of sums in their last digits."""
-    return [float(f"{value:.12g}") if math.isfinite(value) else None for value in values.tolist()]
+    rounded = map(float, ("%.12g " * len(values) % tuple(values.tolist())).split())  # in one call, for speed
+    return [value if math.isfinite(value) else None for value in rounded]
 
 
 def route_heading(problem: FleetProblem) -> str:

@@ -2,10 +2,12 @@
 
 import datetime
 import io
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
 import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
 
 from neurotour.core.errors import InputError
 from neurotour.io.export.itinerary import as_text
@@ -29,17 +31,27 @@ def write(file: BinaryIO, sheets: Mapping[str, Iterable[Row]], page_breaks: Sequ
     The first sheet is printed with a new page after each of the rows in `page_breaks`.
     """
     packed = io.BytesIO()
-    with xlsxwriter.Workbook(packed, {"in_memory": True, "remove_timezone": True}) as book:
-        formats = {kind: book.add_format({"num_format": code}) for kind, code in _CLOCKS.items()}
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            sheet.freeze_panes(1, 0)
-            sheet.repeat_rows(0)
-            sheet.set_row(0, None, book.add_format({"bold": True}))
-            _fill(sheet, rows, formats)
-        if page_breaks:
-            book.worksheets()[0].set_h_pagebreaks(list(page_breaks))
+    # Each finished row goes to a scratch file. Held in memory, a cell would take some hundred bytes.
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "remove_timezone": True}
+        try:
+            with xlsxwriter.Workbook(packed, options) as book:
+                _add_sheets(book, sheets, page_breaks)
+        except FileCreateError as error:
+            raise error.args[0] from None  # the OSError that it wraps
     file.write(packed.getbuffer())
+
+
+def _add_sheets(book: Any, sheets: Mapping[str, Iterable[Row]], page_breaks: Sequence[int]) -> None:
+    formats = {kind: book.add_format({"num_format": code}) for kind, code in _CLOCKS.items()}
+    for name, rows in sheets.items():
+        sheet = book.add_worksheet(name)
+        sheet.freeze_panes(1, 0)
+        sheet.repeat_rows(0)
+        sheet.set_row(0, None, book.add_format({"bold": True}))
+        _fill(sheet, rows, formats)
+    if page_breaks:
+        book.worksheets()[0].set_h_pagebreaks(list(page_breaks))
 
 
 def _fill(sheet: Any, rows: Iterable[Row], formats: dict[type, Any]) -> None:
@@ -48,10 +60,10 @@ def _fill(sheet: Any, rows: Iterable[Row], formats: dict[type, Any]) -> None:
         if not line:
             sheet.set_column(int(row[0] == "order"), len(row) - 1, 18)
         for column, cell in enumerate(row):
-            if isinstance(cell, bool):
-                sheet.write_boolean(line, column, cell)
-            elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 1e15):
+            if isinstance(cell, float) or (type(cell) is int and abs(cell) < 1e15):
                 sheet.write_number(line, column, cell)
+            elif isinstance(cell, bool):
+                sheet.write_boolean(line, column, cell)
             elif isinstance(cell, Clock):
                 clock = formats[Clock if cell.minutes * MINUTE < DAY else datetime.timedelta]
                 sheet.write_number(line, column, cell.minutes * MINUTE / DAY, clock)

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from functools import lru_cache
 from typing import Any
 
 from neurotour.io.tables.cells import text_of
@@ -40,9 +41,13 @@ class Clock(str):
 
     minutes: int
 
-    @classmethod
-    def of(cls, seconds: float) -> "Clock":
-        minutes = int(seconds / MINUTE + 0.5)
-        clock = cls(f"{minutes // 60:02}:{minutes % 60:02}")
-        clock.minutes = minutes
-        return clock
+    @staticmethod
+    def of(seconds: float) -> "Clock":
+        return _clock(int(seconds / MINUTE + 0.5))
+
+
+@lru_cache(4096)  # a large plan names each minute of its day hundreds of times
+def _clock(minutes: int) -> Clock:
+    clock = Clock(f"{minutes // 60:02}:{minutes % 60:02}")
+    clock.minutes = minutes
+    return clock
