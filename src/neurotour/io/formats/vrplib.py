@@ -12,6 +12,7 @@ from neurotour.io.formats import tsplib
 from neurotour.io.options import ReadOptions
 from neurotour.io.text import Content, listed, numbers_in
 from neurotour.problems import checks
+from neurotour.problems.metrics import METRICS
 from neurotour.problems.source import Source
 from neurotour.problems.tsp import TSP
 from neurotour.problems.vehicles import Vehicle
@@ -124,12 +125,9 @@ def _cut_to_tenths(stops: TSP) -> TSP:
         raise InputError(
             f'Arcs are cut to one decimal for up to {checks.MAX_MATRIX:,} stops. Say `metric="euclidean"`.'
         )
-    from scipy.spatial.distance import cdist
-
-    matrix = cdist(stops.coordinates, stops.coordinates)
-    matrix *= 10
-    np.floor(matrix, out=matrix)
-    matrix /= 10
+    matrix, points = np.empty((stops.n, stops.n)), stops.coordinates
+    for row, point in zip(matrix, points, strict=True):
+        row[:] = np.floor(10 * METRICS["euclidean"].between(point, points)) / 10
     return replace(
         stops, metric="EUC_2D, cut to one decimal", points=None, matrix=matrix, display=stops.points
     )

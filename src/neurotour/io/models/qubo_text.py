@@ -10,13 +10,13 @@ import numpy as np
 
 from neurotour.core.errors import InputError
 from neurotour.core.types import Floats
+from neurotour.io.models.recognition import PROGRAM, VARTYPE
 from neurotour.io.text import is_number, numbers_in, shown
 from neurotour.problems.models import qubo_terms
 from neurotour.problems.models.qubo import QUBO
 from neurotour.problems.models.qubo_terms import Labels, Terms
 
 _COMMENT = re.compile(r"[#%cC].*")
-_PROGRAM = re.compile(r"^[ \t]*p[ \t]+qubo\b(.*)", re.MULTILINE | re.IGNORECASE)
 # A comment is a setting if it has the form that `write_qubo` gives it, or a value that fits.
 _SETTING = re.compile(
     r"""
@@ -30,7 +30,6 @@ _SETTING = re.compile(
     """,
     re.VERBOSE,
 )
-_VARTYPE = re.compile(r"#.*?vartype[ \t]*[:=][ \t]*(\S+)")
 _BITS_OR_SPINS = 'Give `format="coo"` for bits, or `format="ising"` for spins.'
 
 
@@ -40,7 +39,7 @@ class NumberText:
     def __init__(self, text: str) -> None:
         self.settings: dict[str, str] = {}
         self.program = None
-        if program := ("p" in text or "P" in text) and _PROGRAM.search(text):
+        if program := ("p" in text or "P" in text) and PROGRAM.search(text):
             self.program = program[1].partition("#")[0].split()
             text = text[: program.start()] + text[program.end() :]
         self.text = _COMMENT.sub(self._note, text)
@@ -58,7 +57,7 @@ class NumberText:
             return comment[0]
         if setting := _SETTING.match(comment[0]):
             self.settings[setting[1]] = setting[2].strip()
-        elif vartype := _VARTYPE.match(comment[0]):
+        elif vartype := VARTYPE.match(comment[0]):
             self.settings["vartype"] = vartype[1].upper()
         return ""
 
@@ -138,10 +137,6 @@ class NumberText:
         n = self.count(start, "the number of variables")
         count = self.count(start + 1, "the number of entries")
         return self.entries(start + 2, count, n, 1, last)
-
-
-def declared_format(text: str) -> str | None:
-    return "qbsolv" if _PROGRAM.search(text) else "coo" if _VARTYPE.search(text) else None
 
 
 def parse(text: str, format: str | None, hint: str | None, problem: int | None) -> QUBO:

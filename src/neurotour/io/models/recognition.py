@@ -8,11 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from neurotour.io.atomic import FilePath
-from neurotour.io.models.qubo_text import declared_format
 from neurotour.io.text import Content, is_number, naming, read_bytes
 
 MATRICES = ("csv", "mtx", "npy", "npz")
 OTHERS = ("lp", "mps", "qaplib", "dimacs")  # what is no QUBO
+# The lines by which a qbsolv file and a COO file declare themselves.
+PROGRAM = re.compile(r"^[ \t]*p[ \t]+qubo\b(.*)", re.MULTILINE | re.IGNORECASE)
+VARTYPE = re.compile(r"#.*?vartype[ \t]*[:=][ \t]*(\S+)")
 
 _BY_EXTENSION = {
     **{".qubo": "qbsolv", ".sparse": "biqmac", ".coo": "coo", ".mtx": "mtx", ".npy": "npy", ".npz": "npz"},
@@ -52,7 +54,7 @@ def layout_of(content: Content, path: FilePath) -> str | None:
     head = content.head
     if head.startswith("%%MatrixMarket"):
         return "mtx"
-    if declared_format(head):
+    if _declares_qubo(head):
         return None
     if opening := _opening_of(head):
         return opening
@@ -67,6 +69,10 @@ def layout_of(content: Content, path: FilePath) -> str | None:
         return "csv"
     is_edge_list = len(first) <= 2 and all(map(str.isdecimal, first))
     return "csv" if _suffix_of(path) in (".csv", ".tsv") and not is_edge_list else None
+
+
+def _declares_qubo(head: str) -> bool:
+    return bool(PROGRAM.search(head) or VARTYPE.search(head))
 
 
 def _opening_of(head: str) -> str | None:
@@ -102,7 +108,7 @@ def looks_like_model(path: FilePath) -> bool:
     if [len(line.split()) for line in head.split("\n", 4)[:4]] == [1, 2, 3, 4]:  # a triangle of distances
         return False
     edges = _EDGE_LIST.match(head, several.end() if several else 0)
-    return bool(edges or head.startswith("%%MatrixMarket") or declared_format(head) or _opening_of(head))
+    return bool(edges or head.startswith("%%MatrixMarket") or _declares_qubo(head) or _opening_of(head))
 
 
 def _holds_two_matrices(path: FilePath, head: str) -> bool:

@@ -18,7 +18,8 @@ from neurotour.io.text import refuse_rows, shown
 MAX_COLUMNS = 25_000
 MAX_CELLS = 450_000_000
 MAX_RECORD_CELLS = 45_000_000  # records are held as Python objects all at once, so fewer fit
-_BLOCK = 2000  # cells that are split at a time: so few are freed before the garbage collector looks at them
+_BLOCK = 2000  # cells that are split at a time
+_BLOCK_ROWS = 500  # 700 new lists wake the garbage collector, which then walks all the file's lines
 Row = list[Any]
 
 
@@ -96,7 +97,7 @@ class Table:
 
     def blocks(self) -> Iterator[tuple[slice, list[Row]]]:
         """All rows, a few at a time, and where in the table those are."""
-        step = 1 + _BLOCK // max(self.width, 1)
+        step = min(1 + _BLOCK // max(self.width, 1), _BLOCK_ROWS)
         for start in range(0, len(self), step):
             yield slice(start, start + step), self.rows(range(start, min(start + step, len(self))))
 
