@@ -9,7 +9,7 @@ import numpy as np
 from neurotour.core.errors import InputError, NoTourError
 from neurotour.core.parameters import within
 from neurotour.core.progress import StopReason
-from neurotour.core.types import Int64s
+from neurotour.core.types import Floats, Int64s
 from neurotour.io.fleets.groups import FleetGroups, Group, Groups
 from neurotour.io.objects import as_problem
 from neurotour.problems.vrp import FleetProblem
@@ -18,6 +18,9 @@ from neurotour.results.plan import PlanResult
 from neurotour.results.tour import Stage
 from neurotour.tours.fleet.result import FleetResult
 from neurotour.tours.pipeline import solve
+
+# A plan's reason to stop is the first of these that any group had.
+_REASONS: list[StopReason] = ["interrupted", "callback", "time_limit", "target", "finished", "optimal"]
 
 
 def solve_by(
@@ -48,45 +51,42 @@ def solve_by(
         raise InputError(f"time_limit must be a number of seconds, 0 or more, not {time_limit!r}.")
     problem = problem if isinstance(problem, FleetProblem) else as_problem(problem)
     if isinstance(problem, FleetProblem):
-        return _fleets(FleetGroups(problem, by), initial, _Turns(time_limit, options))
-    return _tours(Groups(problem, by), initial, _Turns(time_limit, options))
+        fleets = FleetGroups(problem, by)
+        return _fleets(fleets, initial, _Turns(fleets.groups, time_limit, options))
+    tours = Groups(problem, by)
+    return _tours(tours, initial, _Turns(tours.groups, time_limit, options))
 
 
 class _Turns:
     """Solves the groups one after another, each on every thread, and keeps count of the time."""
 
-    def __init__(self, time_limit: float | None, options: dict[str, Any]) -> None:
+    def __init__(self, groups: Sequence[Group], time_limit: float | None, options: dict[str, Any]) -> None:
         self._time_limit, self._options = time_limit, options
-        self._results: list[Any] = []
+        self._stops_left = sum(len(group.members) + 1 for group in groups)
+        self._seconds = 0.0
+        self._stop_reason: StopReason = "optimal"
+        self._stage_names: dict[str, None] = {}
 
-    def solve(self, problem: Any, initial: Any, groups: Sequence[Group]) -> Any:
-        """The result for the next of the groups. Once one was stopped, the rest only get a first answer."""
-        sizes = [len(group.members) + 1 for group in groups[len(self._results) :]]
-        limit = self._time_limit
+    def solve(self, group: Group, problem: Any, initial: Any) -> Any:
+        """The result for the next group. Once one was stopped, the rest only get a first answer."""
+        limit, stops = self._time_limit, len(group.members) + 1
         if limit is not None:
-            limit = max(0.0, limit - self._seconds) * sizes[0] / sum(sizes)
+            limit = max(0.0, limit - self._seconds) * stops / self._stops_left
         if self._stop_reason in ("interrupted", "callback"):
             limit = 0.0
         try:
-            self._results.append(solve(problem, time_limit=limit, initial=initial, **self._options))
+            result = solve(problem, time_limit=limit, initial=initial, **self._options)
         except NoTourError as error:
-            raise NoTourError(f"{groups[len(self._results)].name}: {error}") from None
-        return self._results[-1]
-
-    @property
-    def _seconds(self) -> float:
-        return sum(result.seconds for result in self._results)
-
-    @property
-    def _stop_reason(self) -> StopReason:
-        reasons = {result.stop_reason for result in self._results}
-        ranked: list[StopReason] = ["interrupted", "callback", "time_limit", "finished"]
-        return next((reason for reason in ranked if reason in reasons), "optimal")
+            raise NoTourError(f"{group.name}: {error}") from None
+        self._stops_left -= stops
+        self._seconds += result.seconds
+        self._stop_reason = min(self._stop_reason, result.stop_reason, key=_REASONS.index)
+        self._stage_names |= dict.fromkeys(stage.name for stage in result.stages)
+        return result
 
     def finish(self, plan: PlanResult) -> PlanResult:
         """The plan with one stage, which names all those that ran for any group."""
-        names = dict.fromkeys(stage.name for result in self._results for stage in result.stages)
-        stage = Stage(" + ".join(names), plan.objective, self._seconds)
+        stage = Stage(" + ".join(self._stage_names), plan.objective, self._seconds)
         outcome: dict[str, Any] = {
             "stages": (stage,),
             "stop_reason": self._stop_reason,
@@ -97,19 +97,23 @@ class _Turns:
 
 def _tours(groups: Groups, initial: PlanResult | None, turns: _Turns) -> PlanResult:
     routes = {}
+    ranks = None if initial is None else _first_visits(initial, groups.stops.n)
     for group in groups.groups:
         tour, stops = groups.tour_of(group)
-        order = None if initial is None else _order_in(initial, group, stops)
-        visited = stops[turns.solve(tour, order, groups.groups).tour]
+        order = None if ranks is None else _order_by(ranks[stops], group, stops)
+        visited = stops[turns.solve(group, tour, order).tour]
         routes[group.name] = visited[np.isin(visited, group.members)]
     return turns.finish(groups.plan(routes))
 
 
-def _order_in(plan: PlanResult, group: Group, stops: Int64s) -> Int64s:
-    """A group's stops in the order of a plan, with those that it lacks last, between their fixed ends."""
-    visited = np.concatenate([*(one.path for one in plan.itineraries), stops])
-    _, first_visits = np.unique(visited[np.isin(visited, stops)], return_index=True)
-    ranks = first_visits[np.argsort(np.argsort(stops))].astype(np.float64)
+def _first_visits(plan: PlanResult, count: int) -> Floats:
+    """When a plan first comes to each stop. Those that it lacks come last."""
+    visited = np.concatenate([*(one.path for one in plan.itineraries), np.arange(count)])
+    return np.unique(visited, return_index=True)[1].astype(np.float64)
+
+
+def _order_by(ranks: Floats, group: Group, stops: Int64s) -> Int64s:
+    """A group's stops by their ranks, between their fixed ends."""
     ranks[stops == group.end], ranks[stops == group.start] = np.inf, -np.inf
     return np.argsort(ranks)
 
@@ -117,13 +121,15 @@ def _order_in(plan: PlanResult, group: Group, stops: Int64s) -> Int64s:
 def _fleets(groups: FleetGroups, initial: PlanResult | None, turns: _Turns) -> PlanResult:
     routes, vehicles = [], []
     reasons: dict[int, str] = {}
+    planned = [] if initial is None else initial.routes
+    visits = np.concatenate([np.empty(0, np.int64), *planned])
+    route_of = np.arange(len(planned)).repeat([len(route) for route in planned])
     for group, first in zip(groups.groups, groups.first_vehicles, strict=False):
         problem, stops = groups.problem_of(group)
-        given = None
-        if initial is not None:
-            own = (route[np.isin(route, group.members)] for route in initial.routes)
-            given = [np.searchsorted(stops, route) for route in own if len(route)]
-        plan = turns.solve(problem, given or None, groups.groups)
+        own = np.isin(visits, group.members)
+        cuts = 1 + np.flatnonzero(np.diff(route_of[own]))
+        given = np.split(np.searchsorted(stops, visits[own]), cuts) if own.any() else None
+        plan = turns.solve(group, problem, given)
         routes += [stops[route] for route in plan.routes]
         vehicles += [first + vehicle for vehicle in plan.vehicles]
         reasons |= {int(stops[stop]): reason for stop, reason in plan.reasons.items()}

@@ -161,7 +161,7 @@ class TSP:
         if first is not None and first == last and self.n > 1:
             return replace(self, closed=True, start=first, end=None)
         if isinstance(end, str):
-            last = self._named(end)[-1]  # of a depot that is listed first and last
+            last = self.named(end)[-1]  # of a depot that is listed first and last
         return replace(self, closed=False, start=first, end=last)
 
     def as_tour(self, start: int | str | None = None) -> Self:
@@ -267,7 +267,7 @@ class TSP:
         A whole number that is one stop's index and another's name is refused. Of several stops with one
         name at one place, this is the first.
         """
-        found = self._named(str(stop)) if self.names is not None or isinstance(stop, str) else []
+        found = self.named(str(stop)) if self.names is not None or isinstance(stop, str) else []
         if isinstance(stop, Integral) and (not found or 0 <= int(stop) < self.n):
             index = int(checks.indices([int(stop)], self.n, "The choice of stop")[0])
             if found and index not in found:
@@ -283,8 +283,9 @@ class TSP:
             raise InputError(f"{len(found)} stops are named {stop!r}. Give the one you mean its own name.")
         return found[0]
 
-    def _named(self, name: str) -> list[int]:
-        return self._stops_by_name.get(name, [])
+    def named(self, name: str) -> list[int]:
+        """The indices of all the stops that have this name."""
+        return list(self._stops_by_name.get(name, ()))
 
     @cached_property
     def _stops_by_name(self) -> dict[str, list[int]]:

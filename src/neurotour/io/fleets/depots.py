@@ -42,7 +42,7 @@ def key_of(stops: TSP, stop: int | None) -> int | str | None:
     """What `TSP.index` takes for this stop: its name, if its index is the name of another."""
     if stop is None:
         return None
-    return stops.names[stop] if stops.names is not None and str(stop) in stops.names else int(stop)
+    return stops.names[stop] if stops.names is not None and stops.named(str(stop)) else int(stop)
 
 
 def twins_of(stops: TSP, stop: int | None) -> list[int]:

@@ -204,7 +204,7 @@ def _as_driven(routes: list[SavedRoute], stops: TSP) -> PlanResult:
         path[-1] if len(path) > 1 and (path[-1] == path[0] or shared[path[-1]]) else None for path in paths
     ]
     visits = [path[1 : None if end is None else -1] for path, end in zip(paths, ends, strict=True)]
-    key = functools.cache(functools.partial(key_of, stops))
+    key = functools.partial(key_of, stops)
     fleet = [
         Vehicle(start=key(path[0]), end=key(end), returns=end is not None, name=route.name)
         for route, path, end in zip(routes, paths, ends, strict=True)
