@@ -79,6 +79,18 @@ def test_a_sorted_stream_gives_the_same_clusters():
     assert adjusted_rand_score(y, gas.predict(X)) == 1
 
 
+@pytest.mark.parametrize("kind", [GrowingNeuralGas, GrowingCellStructure])
+def test_results_do_not_depend_on_when_they_are_asked_for(kind):
+    watched, left_alone = kind(random_state=0), kind(random_state=0)
+    for batch in np.split(IRIS, 15):
+        assert len(watched.partial_fit(batch).labels_) == len(batch)
+        left_alone.partial_fit(reused := batch.copy())
+        reused[:] = 0
+    assert "units_" not in vars(left_alone)
+    for name in ("labels_", "units_", "edges_", "n_clusters_"):
+        assert np.array_equal(getattr(left_alone, name), getattr(watched, name))
+
+
 def test_the_grid_quantises_digits_nearly_as_well_as_k_means():
     grid = GrowingGrid(random_state=0).fit(DIGITS)
     means = KMeans(len(grid.units_), random_state=0).fit(DIGITS)

@@ -14,6 +14,8 @@ from neurotour.networks.maps.learner import MOST_UNITS
 from neurotour.networks.maps.space import Points
 from neurotour.sklearn.base import GrowingEstimator
 
+_READ_OFF = ("units_", "edges_", "simplices_", "unit_labels_", "labels_", "n_clusters_")
+
 
 class _Map(GrowingEstimator, ABC):
     unit_labels_: Int64s
@@ -49,7 +51,10 @@ class _Map(GrowingEstimator, ABC):
 
     def _learn(self, points: Points, steps: int | None) -> Self:
         self._learner.learn(points, steps)
-        self._read_off(points)
+        return self._label(points)
+
+    def _label(self, points: Points) -> Self:
+        self._read_off()
         self.labels_ = self.unit_labels_[space.winners(self.units_, points)]
         return self
 
@@ -58,11 +63,39 @@ class _Map(GrowingEstimator, ABC):
         """A new learner, for data of up to so many rows."""
 
     @abstractmethod
-    def _read_off(self, points: Points) -> None:
-        """Set `units_`, `edges_` and `unit_labels_`, now that these points have been learned."""
+    def _read_off(self) -> None:
+        """Set `units_`, `edges_` and `unit_labels_` from the learner."""
 
 
-class GrowingNeuralGas(ClusterMixin, _Map):
+class _Clusterer(ClusterMixin, _Map):
+    """A map that finds its clusters on a sample of all its rows.
+
+    That takes far longer than learning a small batch, so after one it waits until a result is asked for.
+    """
+
+    _sample: Reservoir
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_unlabelled" in vars(self) or "units_" in vars(self)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _READ_OFF and (points := vars(self).get("_unlabelled")) is not None:
+            self._label(points)
+            self.__dict__.pop("_unlabelled", None)
+        return object.__getattribute__(self, name)
+
+    def _learn(self, points: Points, steps: int | None) -> Self:
+        self._learner.learn(points, steps)
+        self._sample.add(points, self._learner.random)
+        for name in (*_READ_OFF, "_unlabelled"):
+            self.__dict__.pop(name, None)
+        if steps is None or len(points) > len(self._sample.points):
+            return self._label(points)
+        self._unlabelled = points.copy()
+        return self
+
+
+class GrowingNeuralGas(_Clusterer):
     """Growing Neural Gas: a graph of units that takes the shape of the data. Its components are clusters.
 
     Args:
@@ -106,14 +139,13 @@ class GrowingNeuralGas(ClusterMixin, _Map):
         self._sample = Reservoir(points.shape[1], self._goal(2, rows))
         return network.learner(points, self._random())
 
-    def _read_off(self, points: Points) -> None:
-        self._sample.add(points, self._learner.random)
+    def _read_off(self) -> None:
         self.units_ = rested(self._learner.units, self._sample.points)
         self.unit_labels_, self.edges_ = find_clusters(self.units_, self._sample.points)
         self.n_clusters_ = int(self.unit_labels_.max()) + 1
 
 
-class GrowingCellStructure(ClusterMixin, _Map):
+class GrowingCellStructure(_Clusterer):
     """Fritzke's growing cell structure: a mesh of simplices, which gains a unit where its error is largest.
 
     The mesh stays in one piece. Its units are grouped into clusters as those of the gas are.
@@ -163,8 +195,7 @@ class GrowingCellStructure(ClusterMixin, _Map):
         self._sample = Reservoir(points.shape[1], cells.units)
         return Cells(cells, points, self._random())
 
-    def _read_off(self, points: Points) -> None:
-        self._sample.add(points, self._learner.random)
+    def _read_off(self) -> None:
         self.units_, self.edges_ = self._learner.units.copy(), self._learner.edges()
         self.simplices_ = self._learner.simplices.copy()
         self.unit_labels_ = find_clusters(self.units_, self._sample.points).labels
@@ -230,7 +261,7 @@ class GrowingGrid(_Map):
             del given["steps_per_unit"]
         return grid.GrowingGrid(units=units, **given).learner(points, self._random())
 
-    def _read_off(self, points: Points) -> None:
+    def _read_off(self) -> None:
         order = self._learner.table.ravel()
         self.shape_ = self._learner.table.shape
         self.units_, self.edges_ = self._learner.units[order], np.argsort(order)[self._learner.edges()]
