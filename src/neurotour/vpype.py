@@ -47,7 +47,7 @@ def neurotour(
         raise click.ClickException(f"neurotour: {error}") from None
     if result.stop_reason == "interrupted":  # or the pipeline would go on to write a half-sorted drawing
         raise KeyboardInterrupt
-    return lines.clone([vertices.copy().view(complex) for vertices in result.polylines or []])
+    return lines.clone([np.ascontiguousarray(path).view(complex) for path in result.polylines or []])
 
 
 neurotour.help_group = "Plugins"  # type: ignore[attr-defined]

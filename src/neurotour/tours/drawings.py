@@ -21,6 +21,9 @@ class DrawingParameters:
     population: int = 9  # the first that a large tour gets anyway
     kick_work: int = 100  # a node, where there is no crossover
     paths_a_piece: int = 10  # on average, once the route is cut. Smaller pieces gain more, and take longer
+    # The legs that are cut must hold this share of the travel. In hatching they held 0.6, and ordering the
+    # pieces saved 9%. In evenly spread drawings they held 0.2 to 0.3, and it saved nothing.
+    least_cut_share: float = 1 / 3
 
 
 def order_drawing(problem: TSP, tuning: DrawingParameters | None = None, **options: Any) -> Result:
@@ -48,7 +51,10 @@ def _rejoined(result: Result, tuning: DrawingParameters, **options: Any) -> Resu
     """
     problem, tour, backwards = result.problem, result.tour, result.reversed
     assert problem.segments is not None
-    longest = np.argsort(-problem.legs(tour, backwards), kind="stable")[: problem.n // tuning.paths_a_piece]
+    legs = problem.legs(tour, backwards)
+    longest = np.argsort(-legs, kind="stable")[: problem.n // tuning.paths_a_piece]
+    if legs[longest].sum() < tuning.least_cut_share * legs.sum():
+        return result
     cuts = 1 + np.sort(longest)
     firsts, lasts = tour[np.append(0, cuts)], tour[np.append(cuts, 0) - 1]
     entries, exits = (

@@ -42,7 +42,7 @@ def drawing_of(problem: TSP) -> PathGeometry:
     paths["first"] = first = counts.cumsum() - counts
     vertices = np.arange(counts.sum()) + (firsts - first).repeat(counts)
     vertices[first[~given.is_loop] + 1] = lasts[~given.is_loop]
-    embedded = metric.embed(given.vertices[vertices])
+    embedded = metric.embed(given.vertices.take(vertices, axis=0))
     points = np.pad(embedded, [(0, 0), (0, 3 - embedded.shape[1])])
     centres = (np.minimum.reduceat(points, first) + np.maximum.reduceat(points, first)) / 2
     paths["x"], paths["y"], paths["z"] = centres.T
