@@ -60,7 +60,8 @@ class ScheduleParameters:
     cold: float = 0.03
     warm_start: float = 0.4  # of the first temperature, so that a given plan is not simply forgotten
     rounds: int = 120  # at least, each with its own temperature and cut
-    least_task_work: float = 5e4
+    least_task_work: float = 2.5e5  # with less, cutting the plan takes as long as the task
+    least_priced_task_work: float = 5e4  # where faults have prices, which need many rounds to adapt
     task_work_a_stop: float = 3500.0  # at least, so that building a part stays a small share of its task
     most_task_work: float = 4e6  # a task cannot be interrupted
 

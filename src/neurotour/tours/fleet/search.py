@@ -131,7 +131,8 @@ class FleetSearch:
         replicas, parts = self._layout(self._part_stops(_route_size(start)), start)
         patience = min(1.0, budget.work / (replicas * self._stops * tuning.work_for_hot))
         hot = max(heat * math.sqrt(patience) * self._hottest(start), tuning.cold)
-        least = max(tuning.least_task_work, tuning.task_work_a_stop * self._stops / parts)
+        least = tuning.least_task_work if prices.strict else tuning.least_priced_task_work
+        least = max(least, tuning.task_work_a_stop * self._stops / parts)
         work = int(min(max(budget.work / (tuning.rounds * replicas * parts), least), tuning.most_task_work))
         plans, progress = (
             [start.copy() for _ in range(replicas)],
