@@ -172,17 +172,16 @@ def files() -> None:
 
 
 def records(*names: str) -> None:
-    """The cut after up to 10 s on two threads."""
+    """The cut after up to 10 s on two threads, and the seconds until it was reported, for five seeds."""
     for file, best in best_known().items():
         if file.startswith("gset/") and (not names or file[5:-4] in names):
             model = nt.read_qubo(DATA / file)
-            result = nt.anneal(
-                model, time_limit=10, threads=2, callback=lambda now, best=best: now.value >= best
+            run = partial(
+                nt.anneal, model, time_limit=10, threads=2, callback=lambda now, best=best: now.value >= best
             )
-            print(
-                f"{file}: record {best:.0f}, found {result.objective:.0f} in {result.seconds:.1f} s",
-                flush=True,
-            )
+            results = [run(seed=seed) for seed in range(5)]
+            found = ", ".join(f"{result.objective:.0f} in {result.seconds:.1f} s" for result in results)
+            print(f"{file}: record {best:.0f}, found {found}", flush=True)
 
 
 def scale() -> None:

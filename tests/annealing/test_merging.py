@@ -84,7 +84,8 @@ def test_defaults_merge_on_a_lattice_and_gain_by_it_on_any_number_of_threads():
 def test_a_long_attempt_on_a_random_graph_searches_valleys_and_finds_the_planted_optimum():
     edges = np.array(nx.random_regular_graph(4, 300, 0).edges)
     spins = np.random.default_rng(0).choice([-1, 1], 300)
-    model = nt.QUBO.from_ising(None, {(i, j): -spins[i] * spins[j] for i, j in edges.tolist()})
+    sizes = {(i, j): 1 + (i + j) % 3 for i, j in edges.tolist()}  # too unlike for a population
+    model = nt.QUBO.from_ising(None, {(i, j): -size * spins[i] * spins[j] for (i, j), size in sizes.items()})
     temperatures = TemperatureRange(3.0, 0.5, 0.2, 0.1, 0.5, stiff=False)
     engine = Engine(model, temperatures.detail, "sequential", "metropolis")
     plan = plan_merging(engine, False, 0.25, MergeTuning())
@@ -92,5 +93,5 @@ def test_a_long_attempt_on_a_random_graph_searches_valleys_and_finds_the_planted
         found, updates = Attempts(engine, temperatures, nt.Schedule(), run, np.inf, False)(
             Task(0, 0.25, False)
         )
-    assert plan.passes > 1 and found.objective == model.objective(found.state) == -len(edges)
+    assert plan.passes > 1 and found.objective == model.objective(found.state) == -sum(sizes.values())
     assert updates == pytest.approx(plan.passes * plan.sweeps * 300 * 32, rel=0.01)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from neurotour.annealing.kernels.population import Population, link
 from neurotour.annealing.kernels.replicas import ChainReplica, Engine, LaneReplicas
 from neurotour.annealing.pipeline import anneal
 from neurotour.core import random
@@ -26,6 +27,18 @@ def compile_widths(every: bool = False) -> None:
         chain = ChainReplica(engine, rng)
         chain.sweep(cold)
         chain.tabu_search(1, 1)
+        if every:
+            ChainReplica(engine, rng, random_order=True).sweep(cold)
+
+
+def compile_population() -> None:
+    """The kernels for replicas in the bits of a vector."""
+    engine = Engine(QUBO.from_ising(None, {(0, 1): 1}), 1e-3, "sequential", "metropolis")
+    linked = link(engine, 1)
+    assert linked
+    population = Population(linked, random.stream(0))
+    population.sweep(1.0, 1)
+    population.select()
 
 
 def compile_constrained() -> None:

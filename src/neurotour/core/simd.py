@@ -3,7 +3,7 @@
 Automatic vectorisation of the same loops is erratic. These types name no instruction set: LLVM splits them
 into whatever registers the machine has, so the same code serves SSE, AVX and Arm's NEON.
 
-Vectors take `+ - * ^` lane by lane, and whole numbers wrap around. A mask is an int8 vector that holds
+Vectors take `+ - * ^ & |` lane by lane, and whole numbers wrap around. A mask is an int8 vector that holds
 −1 for true and 0 for false.
 """
 
@@ -163,6 +163,8 @@ _lanewise(operator.add, "add")
 _lanewise(operator.sub, "sub")
 _lanewise(operator.mul, "mul")
 _lanewise(operator.xor, "xor")
+_lanewise(operator.and_, "and_")
+_lanewise(operator.or_, "or_")
 
 
 @intrinsic

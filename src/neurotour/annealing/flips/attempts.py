@@ -1,17 +1,20 @@
 """One independent attempt at a model: many replicas that cool together, one long chain, or tabu search."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from neurotour._run import Run
 from neurotour.annealing.flips.merging import MergePlan, Merger, plan_merging
-from neurotour.annealing.flips.temperatures import Schedule, TemperatureRange
+from neurotour.annealing.flips.populations import Cooling, plan_coolings
+from neurotour.annealing.flips.temperatures import Schedule, TemperatureRange, is_open
 from neurotour.annealing.flips.tuning import AttemptTuning
 from neurotour.annealing.kernels import polish
+from neurotour.annealing.kernels.population import Linked, Population, link
 from neurotour.annealing.kernels.replicas import SLICE, ChainReplica, Engine, LaneReplicas
 from neurotour.annealing.solver import Solution
 from neurotour.core import random
@@ -53,8 +56,12 @@ class Attempts:
         if task.tabu:
             return self._search_with_tabu(task, rng)
         sweeps = self.schedule.sweeps or max(int(task.work / engine.lanes_cost), 4)
-        if plan := self._merging_plan(task.work):
-            return self._anneal_and_merge(plan, rng)
+        if self._may_merge():
+            work, tuning = min(task.work, self.deadline - self.run.elapsed()), self.schedule.tuning
+            if coolings := self._plan_coolings(work):
+                return self._merged(lambda _: (self._anneal_population(one, rng) for one in coolings), rng)
+            if not engine.dense and (plan := plan_merging(engine, self.separable, work, tuning.merging)):
+                return self._merged(lambda merger: self._passes(plan, merger, rng), rng)
         if self.uses_lanes(sweeps):
             return self._anneal_lanes(sweeps, rng)
         chain = ChainReplica(engine, rng)
@@ -80,30 +87,30 @@ class Attempts:
         return self.run.stop_reason is not None or self.run.elapsed() >= self.deadline
 
     def _cooling(
-        self, sweeps: int, cost: float, stretches: int = 1, share: float = 1.0, skipped: float = 0.0
-    ) -> Iterator[tuple[Floats, float]]:
-        """A run in `stretches` or more slices: the temperatures of each, and the share done after it.
+        self, sweeps: int, cost: float, stretches: int = 1, share: float = 1.0
+    ) -> Iterator[tuple[Floats, bool]]:
+        """A run in slices: the share of the run that is done at each sweep, and whether a stretch ends there.
 
-        It skips sweeps so as to take at most `share` of the time until the deadline. It begins
-        after the share `skipped` of the temperatures.
+        It skips sweeps so as to take at most `share` of the time until the deadline.
         """
         allowed = max(share * (self.deadline - self.run.elapsed()), 1e-9)
         clock = self.run.pace(allowed / max(self.run.remaining(), 1e-9))
         size = max(1, int(min(SLICE, allowed / _FEWEST_SLICES) / cost))
         size = min(size, math.ceil(sweeps / stretches))
-        done = 0
+        done = ended = 0
         while done < sweeps and not self._over():
             end = min(done + size, sweeps)
-            shares = skipped + (1 - skipped) * np.arange(done + 0.5, end) / sweeps
-            yield self.temperatures.at(shares), end / sweeps
+            ends = ended + 1 <= end / sweeps * stretches < stretches
+            yield np.arange(done + 0.5, end) / sweeps, ends
+            ended += ends
             done = max(end, int(sweeps * clock()))
 
     def _cool_chain(self, chain: ChainReplica, sweeps: int) -> int:
         """Returns the sweeps that there was time for."""
         done = 0
-        for temperatures, _ in self._cooling(sweeps, self.engine.chain_cost):
-            chain.sweep(temperatures)
-            done += len(temperatures)
+        for shares, _ in self._cooling(sweeps, self.engine.chain_cost):
+            chain.sweep(self.temperatures.at(shares))
+            done += len(shares)
         return done
 
     def _quenched(self, state: State, stage: str) -> Solution:
@@ -120,19 +127,16 @@ class Attempts:
     def _cool_lanes(
         self, replicas: LaneReplicas, sweeps: int, select: bool, time_share: float = 1.0, skipped: float = 0.0
     ) -> int:
-        """Returns the trials that there was time for."""
+        """The hottest share `skipped` is left out. Returns the trials that there was time for."""
         tuning, stretches = self._tuning, 1  # with a selection between each two
         if self.schedule.select and select:
             stretches = max(1, min(tuning.selections, sweeps // tuning.sweeps_per_selection))
-        done = selections = 0
-        for temperatures, share in self._cooling(
-            sweeps, self.engine.lanes_cost, stretches, time_share, skipped
-        ):
-            replicas.sweep(temperatures)
-            done += len(temperatures)
-            if selections + 1 <= share * stretches < stretches:
+        done = 0
+        for shares, ends in self._cooling(sweeps, self.engine.lanes_cost, stretches, time_share):
+            replicas.sweep(self.temperatures.at(skipped + (1 - skipped) * shares))
+            done += len(shares)
+            if ends:
                 replicas.select()
-                selections += 1
         replicas.sweep(np.zeros(1))
         return done * self.engine.n * replicas.size
 
@@ -148,16 +152,39 @@ class Attempts:
                 improved |= polish.recombine(self.engine.model, state, replicas.state(lane))[0]
         return self._quenched(state, "recombination") if improved else best
 
-    def _merging_plan(self, work: float) -> MergePlan | None:
-        engine, schedule = self.engine, self.schedule
-        plain = engine.mode == "sequential" and not (engine.dense or self.temperatures.stiff)
-        if not (plain and schedule.recombine) or schedule.sweeps:
-            return None
-        work = min(work, self.deadline - self.run.elapsed())
-        return plan_merging(engine, self.separable, work, schedule.tuning.merging)
+    def _may_merge(self) -> bool:
+        plain = self.engine.mode == "sequential" and not self.temperatures.stiff
+        return plain and self.schedule.recombine and not self.schedule.sweeps
 
-    def _anneal_and_merge(self, plan: MergePlan, rng: random.RandomState) -> tuple[Solution, int]:
-        """Many shorter anneals, whose results are merged as they come."""
+    @cached_property
+    def _linked(self) -> Linked | None:
+        return link(self.engine, self.schedule.tuning.populations.most_links)
+
+    def _plan_coolings(self, work: float) -> list[Cooling]:
+        schedule = self.schedule
+        if self.separable or not (schedule.select and is_open(schedule)):
+            return []
+        coolings = plan_coolings(self.engine, self.temperatures, work, schedule.tuning.populations)
+        return coolings if coolings and self._linked else []
+
+    def _anneal_population(self, cooling: Cooling, rng: random.RandomState) -> tuple[Solution, int]:
+        assert self._linked
+        population, done, tail = Population(self._linked, rng), 0, self.schedule.tuning.populations.tail
+        cost = self.engine.population_cost
+        for shares, ends in self._cooling(cooling.sweeps, cost, cooling.stretches, 1 - 2 * tail):
+            population.sweep(cooling.at(shares[len(shares) // 2]), len(shares))
+            done += len(shares)
+            if ends:
+                population.select()
+        if self.run.stop_reason is None:
+            population.sweep(self.temperatures.floor, math.ceil(tail * done))
+        best = population.state(int(population.consensus().argmax()))
+        return self._quenched(best, "annealing"), done * self.engine.n * population.size
+
+    def _merged(
+        self, anneals: Callable[[Merger], Iterator[tuple[Solution, int]]], rng: random.RandomState
+    ) -> tuple[Solution, int]:
+        """The results of one or more anneals, merged as they come."""
         model = self.engine.model
 
         def done(state: State) -> bool:
@@ -165,19 +192,27 @@ class Attempts:
             return self._over() or (wanted and self.run.meets_target(model.objectives(state[None])[0]))
 
         merger, updates = Merger(model, self.schedule, rng, done), 0
-        for number in range(plan.passes):
-            if plan.survivors:
-                replicas = LaneReplicas(self.engine, rng)
-                trials = self._cool_lanes(replicas, plan.sweeps, select=False, time_share=0.5)
-                found = self._quenched(merger.champion(replicas.states(), plan.survivors), "recombination")
-            elif number % 2:
-                found, trials = self._search_valleys(plan.sweeps, merger, rng)
-            else:
-                found, trials = self._anneal_lanes(plan.sweeps, rng)
+        for found, trials in anneals(merger):
             best, updates = merger.add(found), updates + trials
             if done(best.state):
                 break
         return best, updates
+
+    def _passes(
+        self, plan: MergePlan, merger: Merger, rng: random.RandomState
+    ) -> Iterator[tuple[Solution, int]]:
+        for number in range(plan.passes):
+            if plan.survivors:
+                replicas = LaneReplicas(self.engine, rng)
+                trials = self._cool_lanes(replicas, plan.sweeps, select=False, time_share=0.5)
+                yield (
+                    self._quenched(merger.champion(replicas.states(), plan.survivors), "recombination"),
+                    trials,
+                )
+            elif number % 2:
+                yield self._search_valleys(plan.sweeps, merger, rng)
+            else:
+                yield self._anneal_lanes(plan.sweeps, rng)
 
     def _search_valleys(self, sweeps: int, merger: Merger, rng: random.RandomState) -> tuple[Solution, int]:
         """Selection favours wide valleys over deep ones. Here the best of a quick anneal get all lanes."""

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neurotour.annealing.flips.temperatures import Schedule, estimate_temperatures
+from neurotour.annealing.flips.grading import prepare
+from neurotour.annealing.flips.temperatures import Schedule
 from neurotour.annealing.flips.tuning import MergeTuning
 from neurotour.annealing.kernels import clusters, polish
 from neurotour.annealing.kernels.replicas import Engine, LaneReplicas
@@ -46,7 +47,10 @@ class Merger:
         self, model: QUBO, schedule: Schedule, rng: random.RandomState, done: Callable[[State], bool]
     ) -> None:
         self._model, self._rng, self._done = model, rng, done
-        self._schedule, self._tuning = Schedule(tuning=schedule.tuning), schedule.tuning.merging
+        self._schedule, self._tuning = (
+            Schedule(graded=schedule.graded, tuning=schedule.tuning),
+            schedule.tuning.merging,
+        )
         self._draw = np.random.default_rng(rng)
         self._best: Solution | None = None
         self._earlier: list[State] = []
@@ -100,8 +104,10 @@ class Merger:
     def _annealed(self, model: QUBO) -> State:
         """The best replicas of a short anneal, best first."""
         state, sweeps = polish.random_state(model.n, 0), self._tuning.sweeps
-        temperatures = estimate_temperatures(model, state, polish.quench(model, state), self._schedule)
-        replicas = LaneReplicas(Engine(model, temperatures.detail, "sequential", "metropolis"), self._rng)
+        engine, temperatures = prepare(
+            model, state, polish.quench(model, state), "sequential", self._schedule
+        )
+        replicas = LaneReplicas(engine, self._rng)
         replicas.sweep(np.append(temperatures.at(np.arange(0.5, sweeps) / sweeps), 0.0))
         order = (-replicas.consensus()).argsort(kind="stable")[: self._tuning.replicas]
         return np.array([replicas.state(lane) for lane in order.tolist()])

@@ -10,8 +10,9 @@ from neurotour._run import Run, Step
 from neurotour.annealing.flattened.signs import may_hold_rows
 from neurotour.annealing.flips.attempts import Attempts, Task
 from neurotour.annealing.flips.budget import Budget
+from neurotour.annealing.flips.grading import prepare
 from neurotour.annealing.flips.penalties import BLIND
-from neurotour.annealing.flips.temperatures import Schedule, TemperatureRange, estimate_temperatures
+from neurotour.annealing.flips.temperatures import Schedule, TemperatureRange
 from neurotour.annealing.kernels import enumeration, polish
 from neurotour.annealing.kernels.replicas import SLICE, Engine
 from neurotour.annealing.solver import Report, Solution
@@ -80,7 +81,8 @@ class Annealer:
             run.stop("time_limit")
             return
         deadline = math.inf if run.time_limit is None else run.elapsed() + 0.99 * run.remaining() - reserve
-        yield from self._anneal(estimate_temperatures(model, state, losses, self._schedule), deadline)
+        prepared = prepare(model, state, losses, self._mode, self._schedule, self._penalised)
+        yield from self._anneal(*prepared, deadline)
 
     def finish(self) -> Report:
         """After an early stop, take in what the attempts under way had reached."""
@@ -90,11 +92,9 @@ class Annealer:
                     self._take(future.result()[0], recombine=False)
         return Report(self._best, self._ends, self._updates, self._confirmed)
 
-    def _anneal(self, temperatures: TemperatureRange, deadline: float) -> Iterator[Step]:
+    def _anneal(self, engine: Engine, temperatures: TemperatureRange, deadline: float) -> Iterator[Step]:
         model, schedule = self._model, self._schedule
         self._ends = temperatures.hot, temperatures.cold
-        temperatures = temperatures._replace(stiff=temperatures.stiff or self._penalised)
-        engine = Engine(model, temperatures.detail, self._mode, schedule.rule)
         separable = schedule.recombine and polish.is_separable(model, self._penalised)
         attempts = Attempts(engine, temperatures, schedule, self._run, deadline, separable)
         # Any sign of penalties earns tabu search a trial. How it does there decides what else it gets.

@@ -26,6 +26,8 @@ class Schedule:
         hot, cold: Each run cools geometrically between these, in the objective's units.
         sweeps, runs: With `sweeps`, there are just `runs` runs of that length.
         rule: The probability of a flip: "metropolis", or "logistic" as published.
+        graded: Whether strongly coupled variables run hotter than weakly coupled ones, under a steeper rule.
+            This needs the sequential mode, and `hot`, `cold` and `rule` as they are.
         select: Whether better replicas replace worse ones as they cool.
         recombine: Whether the better parts of finished states are joined.
         exact: Whether the sequential mode enumerates a tiny model, and variables with up to two couplings are
@@ -39,6 +41,7 @@ class Schedule:
     sweeps: int | None = None
     runs: int = 1
     rule: AcceptanceRule = "metropolis"
+    graded: bool = True
     select: bool = True
     recombine: bool = True
     exact: bool = True
@@ -55,7 +58,7 @@ class Schedule:
         if self.runs > 1 and self.sweeps is None:
             raise InputError("runs counts runs of a fixed length. Give sweeps too.")
         parameters.choice(self, "rule", *get_args(AcceptanceRule))
-        for name in ("select", "recombine", "exact"):
+        for name in ("graded", "select", "recombine", "exact"):
             parameters.choice(self, name, True, False)
         if self.tabu and self.sweeps and self.runs == 1:
             raise InputError("`tabu=True` has no effect on one run, as it takes every second. Raise `runs=`.")
@@ -64,6 +67,11 @@ class Schedule:
     def classic(**changes: Any) -> ClassicSchedule:
         """The published schedule, with changes to `cooling`, `trials`, `patience`, `share` or `levels`."""
         return ClassicSchedule(**changes)
+
+
+def is_open(schedule: Schedule) -> bool:
+    """Whether the temperatures and the rule are left to `anneal`."""
+    return schedule.rule == "metropolis" and not (schedule.hot or schedule.cold)
 
 
 class TemperatureRange(NamedTuple):

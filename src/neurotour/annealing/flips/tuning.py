@@ -21,6 +21,32 @@ class TemperatureTuning:
 
 
 @dataclass(frozen=True)
+class Slope:
+    """How far temperatures are graded. More gains on short runs, but leads long ones astray."""
+
+    power: float  # of a neuron's strength, to which its temperature is proportional
+    steepness: float  # of the rule, which makes large losses rarer beside small ones
+    # The steeper rule takes fewer flips at any temperature, and these factors make up for that.
+    hot: float
+    cold: float
+    floor: float
+
+
+@dataclass(frozen=True)
+class GradeTuning:
+    """How a neuron's temperature follows its strength, which is the sum of the sizes of its couplings."""
+
+    fewest: int = 200  # neurons: a smaller model is solved before more tables of thresholds pay
+    least_spread: float = 0.1  # of the logarithms of the strengths, below which all count as alike
+    furthest: float = 30  # times above or below the median strength: this bounds the number of grades
+    step: float = 1.2  # from one grade's temperature to the next: finer grades need more tables
+    densest: float = 0.04  # of all pairs: a denser model runs as a chain, whose grades are too coarse
+    gentle: Slope = Slope(0.35, 1.25, 1.2, 1.1, 1.2)
+    for_cuts: Slope = Slope(0.6, 1.55, 1.35, 1.3, 1.5)  # without biases, and with couplings alike in size
+    alike: float = 1.2  # times the smallest coupling, for their mean size
+
+
+@dataclass(frozen=True)
 class AttemptTuning:
     """How one attempt spends its work."""
 
@@ -37,6 +63,23 @@ class AttemptTuning:
     tabu_warmup: int = 16  # sweeps that take each tabu search to a new, fairly good start
     tabu_steps: int = 30  # per neuron, by which each tabu search is longer than the last
     tenures: tuple[int, ...] = (12, 6, 24, 48)  # in turn: short ones search closely, and long ones escape
+
+
+@dataclass(frozen=True)
+class PopulationTuning:
+    """When and how 512 replicas run in the bits of a vector."""
+
+    most_links: float = 1.5  # for each coupling, since heavier couplings and biases take several
+    fewest: int = 256  # neurons: a smaller model does as well with 32 replicas
+    # A sweep takes about twice as long as with 32 lanes. That pays from so many sweeps, plus (n / scale)².
+    fewest_sweeps: int = 500
+    scale: float = 170
+    short_sweeps: int = 2500  # of a short cooling: fewer miss the bottoms of their valleys
+    short_share: float = 0.7  # of the work, at most, for short coolings
+    short_hot: float = 0.8  # of the usual hot end, where they begin: a colder start ends in more valleys
+    cold: float = 0.8  # of the usual cold end: selection still makes progress below it
+    stretches: int = 50  # with a selection between each two: more leave the replicas all alike too soon
+    tail: float = 0.015  # of the sweeps again, at the lowest temperature, to shed the last heat
 
 
 @dataclass(frozen=True)
@@ -100,7 +143,9 @@ class Tuning:
     """All of it, as `Schedule.tuning` carries it."""
 
     temperatures: TemperatureTuning = TemperatureTuning()
+    grading: GradeTuning = GradeTuning()
     attempts: AttemptTuning = AttemptTuning()
+    populations: PopulationTuning = PopulationTuning()
     merging: MergeTuning = MergeTuning()
     budget: BudgetTuning = BudgetTuning()
     presolve: PresolveTuning = PresolveTuning()

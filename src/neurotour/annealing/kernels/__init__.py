@@ -1,5 +1,5 @@
 """The compiled inner loops of the annealer.
 
-The rest of it calls three modules: `replicas` for all that runs on quantised weights, and `polish` and
-`enumeration` for what runs in full precision.
+The rest of it calls `replicas` and `population` for all that runs on quantised weights, and `polish`,
+`clusters` and `enumeration` for what runs in full precision.
 """

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neurotour.annealing.kernels.bands import Bands, thresholds_of
 from neurotour.annealing.kernels.quantise import Integers, QuantisedCouplings
 from neurotour.core import random
 from neurotour.core.jit import inline, kernel
 from neurotour.core.simd import LANES, exceeds, load, lowest_bit, store, true_lanes, widen
 from neurotour.core.types import Floats
-from neurotour.networks.boltzmann.thresholds import Thresholds, advance, place_of, set_temperature
+from neurotour.networks.boltzmann.thresholds import advance, place_of
 from neurotour.problems.models.qubo import State
 
 
@@ -22,7 +23,7 @@ class Chain(NamedTuple):
     """`neurons` holds masks, 0 for off and −1 for on, and `best` is the best state seen, ahead by `lead[0]`.
 
     `rows` has the weights of a dense model, and is empty for a sparse one. The arrays are padded to whole
-    vectors with neurons that never flip.
+    vectors with neurons that never flip, and each band begins with a vector.
     """
 
     rows: Integers
@@ -30,7 +31,7 @@ class Chain(NamedTuple):
     fields: Integers
     best: State
     lead: NDArray[np.int64]
-    thresholds: Thresholds
+    bands: Bands
     rng: random.RandomState
 
 
@@ -74,7 +75,7 @@ def start(couplings: QuantisedCouplings, chain: Chain, state: State) -> None:
     n = len(couplings.biases)
     for i in range(len(chain.fields)):
         chain.neurons[i] = 0
-        chain.fields[i] = couplings.biases[i] if i < n else -chain.thresholds.limit
+        chain.fields[i] = couplings.biases[i] if i < n else -chain.bands.limit
     for i in range(n):
         if state[i]:
             flip(couplings, chain, np.uint64(i))
@@ -89,38 +90,42 @@ def sweep(couplings: QuantisedCouplings, chain: Chain, entangled: State, tempera
     The trials that follow a flip in the same vector are repeated only if that vector is `entangled`: if some
     of its neurons are connected.
     """
-    flips = 0
+    flips, bands = 0, chain.bands
     for temperature in temperatures:
-        set_temperature(chain.thresholds, temperature, chain.rng)
-        word, gained = random.bits(chain.rng), 0
-        for first in range(0, len(chain.fields), LANES):
-            word = advance(word)
-            on = widen(load(chain.neurons, first), chain.fields)
-            draws = load(chain.thresholds.values, place_of(word))
-            accepted = true_lanes(exceeds((load(chain.fields, first) ^ on) - on, draws))
-            while accepted:
-                lane = lowest_bit(accepted)
-                gained += flip(couplings, chain, np.uint64(first + lane))
-                flips += 1
-                if entangled[first // LANES]:
-                    accepted = true_lanes(exceeds((load(chain.fields, first) ^ on) - on, draws))
-                    accepted &= -2 << lane  # only the lanes after this one
-                else:
-                    accepted &= accepted - 1  # clears the lowest bit
+        gained = 0
+        for band in range(len(bands.factors)):
+            thresholds, word = (
+                thresholds_of(bands, band, temperature, chain.rng).values,
+                random.bits(chain.rng),
+            )
+            for first in range(np.int64(bands.bounds[band]), np.int64(bands.bounds[band + 1]), LANES):
+                word = advance(word)
+                on = widen(load(chain.neurons, first), chain.fields)
+                draws = load(thresholds, place_of(word))
+                accepted = true_lanes(exceeds((load(chain.fields, first) ^ on) - on, draws))
+                while accepted:
+                    lane = lowest_bit(accepted)
+                    gained += flip(couplings, chain, np.uint64(first + lane))
+                    flips += 1
+                    if entangled[first // LANES]:
+                        accepted = true_lanes(exceeds((load(chain.fields, first) ^ on) - on, draws))
+                        accepted &= -2 << lane  # only the lanes after this one
+                    else:
+                        accepted &= accepted - 1  # clears the lowest bit
         keep_if_best(chain, gained)
     return flips
 
 
 @kernel
 def sweep_at_random(couplings: QuantisedCouplings, chain: Chain, temperatures: Floats) -> None:
-    """At each temperature, n trials of neurons drawn at random."""
+    """At each temperature, n trials of neurons drawn at random. There must be only one band."""
     n = len(couplings.biases)
     for temperature in temperatures:
-        set_temperature(chain.thresholds, temperature, chain.rng)
+        thresholds = thresholds_of(chain.bands, 0, temperature, chain.rng).values
         word, gained = random.bits(chain.rng), 0
         for _ in range(n):
             i, word = np.uint64(random.below(chain.rng, n)), advance(word)
-            if (2 * chain.neurons[i] + 1) * chain.fields[i] > chain.thresholds.values[place_of(word)]:
+            if (2 * chain.neurons[i] + 1) * chain.fields[i] > thresholds[place_of(word)]:
                 gained += flip(couplings, chain, i)
         keep_if_best(chain, gained)
 

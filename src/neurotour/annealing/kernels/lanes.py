@@ -9,23 +9,24 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neurotour.annealing.kernels.bands import Bands, thresholds_of
 from neurotour.annealing.kernels.quantise import Integers, QuantisedCouplings
 from neurotour.core import random
 from neurotour.core.jit import inline, kernel
 from neurotour.core.simd import HALF, exceeds, load_halves, splat, store, where, widen
 from neurotour.core.types import Floats
-from neurotour.networks.boltzmann.thresholds import Thresholds, advance, place_of, set_temperature
+from neurotour.networks.boltzmann.thresholds import advance, place_of
 from neurotour.networks.boltzmann.update_order import UpdateOrder, next_tick
 from neurotour.problems.models.qubo import State
 
 
 class Lanes(NamedTuple):
-    """There are `HALF` replicas for each item of `halves`. The `wide` thresholds are those of the hubs."""
+    """There are `HALF` replicas for each item of `halves`. The `wide` bands are those of the hubs."""
 
     neurons: State
     halves: tuple[int, ...]
-    narrow: Thresholds
-    wide: Thresholds
+    narrow: Bands
+    wide: Bands
     rng: random.RandomState
 
 
@@ -55,33 +56,29 @@ def _field(couplings: QuantisedCouplings, lanes: Lanes, i: Any, like: Integers) 
 
 
 @inline
-def _tried(
-    couplings: QuantisedCouplings, lanes: Lanes, i: Any, thresholds: Thresholds, word: np.uint64
-) -> Any:
+def _tried(couplings: QuantisedCouplings, lanes: Lanes, i: Any, thresholds: Integers, word: np.uint64) -> Any:
     """A neuron's masks after one trial. Its gain is the field, negated where the neuron is on."""
-    own, field = _row(lanes, i), _field(couplings, lanes, i, thresholds.values)
+    own, field = _row(lanes, i), _field(couplings, lanes, i, thresholds)
     on = widen(own, field)
-    return own ^ exceeds((field ^ on) - on, load_halves(thresholds.values, place_of(word), lanes.halves))
+    return own ^ exceeds((field ^ on) - on, load_halves(thresholds, place_of(word), lanes.halves))
 
 
 @inline
-def _pass(couplings: QuantisedCouplings, lanes: Lanes, first: int, end: int, thresholds: Thresholds) -> None:
+def _pass(couplings: QuantisedCouplings, lanes: Lanes, bands: Bands, temperature: float) -> None:
     word = random.bits(lanes.rng)
-    for i in range(np.uint64(first), np.uint64(end)):
-        word = advance(word)
-        store(lanes.neurons, _start(lanes, i), _tried(couplings, lanes, i, thresholds, word))
+    for band in range(len(bands.factors)):
+        thresholds = thresholds_of(bands, band, temperature, lanes.rng).values
+        for i in range(np.uint64(bands.bounds[band]), np.uint64(bands.bounds[band + 1])):
+            word = advance(word)
+            store(lanes.neurons, _start(lanes, i), _tried(couplings, lanes, i, thresholds, word))
 
 
 @kernel
 def sweep(couplings: QuantisedCouplings, lanes: Lanes, temperatures: Floats) -> None:
     """At each temperature, try every neuron in turn."""
-    n = len(couplings.biases)
     for temperature in temperatures:
-        set_temperature(lanes.narrow, temperature, lanes.rng)
-        _pass(couplings, lanes, 0, couplings.narrow, lanes.narrow)
-        if couplings.narrow < n:
-            set_temperature(lanes.wide, temperature, lanes.rng)
-            _pass(couplings, lanes, couplings.narrow, n, lanes.wide)
+        _pass(couplings, lanes, lanes.narrow, temperature)
+        _pass(couplings, lanes, lanes.wide, temperature)
 
 
 @kernel
@@ -91,13 +88,13 @@ def sweep_together(
     """At each temperature, n trials in ticks. The neurons of one tick all decide on the same old state."""
     word = random.bits(lanes.rng)
     for temperature in temperatures:
-        set_temperature(lanes.wide, temperature, lanes.rng)
+        thresholds = thresholds_of(lanes.wide, 0, temperature, lanes.rng).values
         left = len(couplings.biases)
         while left > 0:
             first, end = next_tick(order, temperature, lanes.rng)
             for k in range(first, end):
                 word = advance(word)
-                masks = _tried(couplings, lanes, np.uint64(order.neurons[k]), lanes.wide, word)
+                masks = _tried(couplings, lanes, np.uint64(order.neurons[k]), thresholds, word)
                 store(decided, _start(lanes, k), masks)
             for k in range(first, end):
                 masks = load_halves(decided, _start(lanes, k), lanes.halves)

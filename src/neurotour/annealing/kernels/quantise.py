@@ -52,8 +52,11 @@ class Quantisation(NamedTuple):
         return -neurons.take(self.rank, axis=0)
 
 
-def quantise(model: QUBO, detail: float) -> Quantisation:
-    """The narrowest couplings in which rounding disturbs each field by much less than `detail`."""
+def quantise(model: QUBO, detail: float, grades: NDArray[np.uint8] | None = None) -> Quantisation:
+    """The narrowest couplings in which rounding disturbs each field by much less than `detail`.
+
+    Apart from the hubs, neurons of one grade come side by side.
+    """
     n, couplings = model.n, model.couplings
     reach, degrees = np.empty(n), couplings.starts[1:] - couplings.starts[:-1]
     sizes = _Sizes(*_measure(model.linear, couplings, reach), int(degrees.max()))
@@ -64,7 +67,8 @@ def quantise(model: QUBO, detail: float) -> Quantisation:
     narrow_limit = LIMITS[kind] - 0.5 if exact else LIMITS[kind] - sizes.degree / 4 - 1
     hub = reach > narrow_limit * unit
     # Hubs come last. Equal degrees side by side help branch prediction, and equal colours are not connected.
-    order = np.lexsort((colour(couplings), degrees, hub)).astype(np.uint32)
+    keys = (degrees, hub) if grades is None else (degrees, grades, hub)
+    order = np.lexsort((colour(couplings), *keys)).astype(np.uint32)
     rank = np.empty(n, np.uint32)
     rank[order] = np.arange(n, dtype=np.uint32)
     entries = len(couplings.weights)

@@ -1,18 +1,19 @@
 """A model made ready for the vector kernels, and the replicas that run on it."""
 
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neurotour.annealing.kernels import chain, lanes, tabu
+from neurotour.annealing.kernels.bands import Bands, Grading, make_bands
 from neurotour.annealing.kernels.quantise import Integers, colour, dense_rows, quantise
 from neurotour.core import random
 from neurotour.core.simd import HALF, LANES, aligned, padded
 from neurotour.core.types import Floats
 from neurotour.networks.boltzmann import update_order
-from neurotour.networks.boltzmann.thresholds import AcceptanceRule, make_thresholds
+from neurotour.networks.boltzmann.thresholds import AcceptanceRule
 from neurotour.problems.models.qubo import QUBO, State
 
 SLICE = 0.003  # seconds of work between two looks at the clock
@@ -35,9 +36,16 @@ class Engine:
     look at the clock, so that one seed gives one result.
     """
 
-    def __init__(self, model: QUBO, detail: float, mode: update_order.Mode, rule: AcceptanceRule) -> None:
-        self.model, self.mode, self.rule = model, mode, rule
-        self.quantisation = quantise(model, detail)
+    def __init__(
+        self,
+        model: QUBO,
+        detail: float,
+        mode: update_order.Mode,
+        rule: AcceptanceRule,
+        grading: Grading | None = None,
+    ) -> None:
+        self.model, self.mode, self.rule, self.grading = model, mode, rule, grading
+        self.quantisation = quantise(model, detail, grading.grades if grading else None)
         self.couplings = couplings = self.quantisation.couplings
         self.n = n = model.n
         entries = len(couplings.weights)
@@ -52,6 +60,8 @@ class Engine:
         hubs = 1 - int(couplings.starts[couplings.narrow]) / max(entries, 1)
         width = couplings.weights.itemsize * (1 + 2 * hubs if mode == "sequential" else 3)
         self.lanes_cost = 1e-9 * (600 + width * (2.3 * n + 0.35 * entries) * out_of_cache)
+        per_link = 0.85 if entries < 16 * n else 1.2  # beyond that, counters do not fit in registers
+        self.population_cost = 1e-9 * (600 + (2.3 * n + per_link * entries) * (1 + min(n / 30_000, 3)))
         flip = padded(n) * field_bytes / 60 if self.dense else entries / n
         self.chain_cost = 1e-9 * (300 + 0.1 * n * (9 + flip) * out_of_cache)  # one trial in ten flips
         self.tabu_cost = 1e-9 * (40 + flip + padded(n) * (0.08 + 0.03 * field_bytes))
@@ -74,6 +84,20 @@ class Engine:
         pulls = np.add.reduceat(sizes, self.couplings.starts[:-1], dtype=float)
         return update_order.at_random(self.n, update_order.PUBLISHED_SHARE, float(pulls.max()))
 
+    def bands(self, kind: Any, first: int, end: int, width: int = 1) -> Bands:
+        """New thresholds for these neurons. Each `width` of them take the grade of their first."""
+        if not self.grading or first == end:
+            count = int(first < end)
+            return make_bands(kind, self.rule, np.array([first, end], np.uint32), np.ones(count))
+        grades = np.empty_like(self.grading.grades)
+        grades[self.quantisation.rank] = self.grading.grades
+        grades = grades[first:end:width]
+        places = np.append(0, np.flatnonzero(grades[1:] != grades[:-1]) + 1)
+        bounds = np.append(first + width * places, end).astype(np.uint32)
+        return make_bands(
+            kind, self.rule, bounds, self.grading.factors[grades[places]], self.grading.steepness
+        )
+
     def masks(self, states: State) -> State:
         """States of the model, one in each column, as masks in the couplings' order."""
         masks = np.empty_like(states)
@@ -95,9 +119,9 @@ class LaneReplicas:
         lanes.scatter(neurons.reshape(-1).view(np.uint64), rng)
         if starts is not None and len(starts):
             neurons[:, : len(starts)] = engine.masks(starts.T)
-        narrow, wide = (
-            make_thresholds(part.dtype, engine.rule) for part in (couplings.weights, couplings.biases)
-        )
+        hubs = couplings.narrow if engine.mode == "sequential" else 0  # the other modes treat all as hubs
+        narrow = engine.bands(couplings.weights.dtype, 0, hubs)
+        wide = engine.bands(couplings.biases.dtype, hubs, engine.n)
         self.lanes = lanes.Lanes(neurons, (0,) * (size // HALF), narrow, wide, rng)
         if engine.mode != "sequential":
             self._order = engine.order._replace(neurons=engine.order.neurons.copy())
@@ -136,8 +160,8 @@ class ChainReplica:
         self.engine, self._random_order, width = engine, random_order, padded(engine.n)
         neurons, best = aligned((2, width), np.int8)
         fields = aligned((width,), engine.field_type)
-        thresholds = make_thresholds(engine.field_type, engine.rule)
-        self.chain = chain.Chain(engine.rows, neurons, fields, best, np.zeros(1, np.int64), thresholds, rng)
+        bands = engine.bands(engine.field_type, 0, engine.n, LANES)
+        self.chain = chain.Chain(engine.rows, neurons, fields, best, np.zeros(1, np.int64), bands, rng)
         self.barred_until = np.zeros(width, np.int32)
         if state is None:
             masks = np.empty(width, np.int8)

@@ -20,7 +20,7 @@ from neurotour.core.simd import LANES, exceeds, largest, load, lowest_bit, splat
 @inline
 def _allowed_gains(chain: Chain, barred_until: NDArray[np.int32], step: int, first: int) -> Any:
     """The gains, with the lowest possible for a barred neuron unless it would set a record."""
-    gain, limit = gains(chain, first), np.int64(chain.thresholds.limit)
+    gain, limit = gains(chain, first), np.int64(chain.bands.limit)
     until = load(barred_until, first)
     barred = exceeds(until, splat(step, until))
     barred = barred ^ where(barred, exceeds(gain, splat(min(chain.lead[0], limit), gain)))
@@ -35,7 +35,7 @@ def search(
     width = len(chain.fields)
     for step in range(steps):
         first = LANES * random.below(chain.rng, width // LANES)
-        best, chosen = -np.int64(chain.thresholds.limit), -1
+        best, chosen = -np.int64(chain.bands.limit), -1
         for _ in range(width // LANES):
             first = first + LANES if first + LANES < width else 0
             top = np.int64(largest(_allowed_gains(chain, barred_until, step, first)))

@@ -13,7 +13,7 @@ import numpy as np
 import neurotour as nt
 from neurotour.annealing.flips import presolve
 from neurotour.annealing.kernels import clusters, polish
-from neurotour.annealing.warmup import compile_constrained, compile_widths
+from neurotour.annealing.warmup import compile_constrained, compile_population, compile_widths
 from neurotour.lab import ahead
 from neurotour.problems.geometry.dijkstra import Arcs, shortest_paths
 
@@ -55,6 +55,7 @@ def _fleets() -> None:
 def _qubos() -> None:
     random = np.random.default_rng(0)
     compile_widths()
+    compile_population()
     for size, density in [(8, 1.0), (100, 1.0), (400, 0.02)]:
         _anneal(random.normal(size=(size, size)) * (random.random((size, size)) < density), time_limit=10)
     ring, states = nt.QUBO(_RING), np.zeros((2, len(_RING)), np.int8)
