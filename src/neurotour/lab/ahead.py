@@ -20,7 +20,10 @@ _POINTS = np.random.default_rng(0).random((20, 2))
 
 
 def compiling_ahead(parts: Iterable[str], threads: int) -> contextlib.AbstractContextManager[None]:
-    """For a block that will need these `PARTS`, in this order. Other names are passed over."""
+    """For a block that will need these `PARTS`, in this order. Other names are passed over.
+
+    Leave out the part that the block needs first, or both processes would compile every kernel in step.
+    """
     known = [name for name in dict.fromkeys(parts) if name in PARTS]
     return compilation.with_companion(__name__, threads, *known) if known else contextlib.nullcontext()
 

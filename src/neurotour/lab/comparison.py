@@ -104,7 +104,8 @@ def compare(
         chosen = _by_label(methods)
         fitting, skipped = _fitting(problem, _with_presets(chosen) if classic else chosen)
         kind, once = Comparison, _run
-        ahead = compiling_ahead([getattr(one, "name", "auto") for one in fitting.values()][1:], cores)
+        networks = [method.name for method in fitting.values() if not isinstance(method, str)]
+        ahead = compiling_ahead(networks[1:], cores)
     else:
         from neurotour.lab.model_comparison import ModelComparison, run_model, settings_for
 

@@ -12,8 +12,8 @@ from neurotour.lab.trials import Laboratory, Reporter, reporter
 EXPERIMENTS = {
     run.__name__: run for run in (neurons, gain, coefficients, boltzmann, ring, scaling, dimensions, spirals)
 }
-# What the experiments compile after the first, in the order of need and by its name in `lab.ahead`.
-LATER_PARTS = ["hopfield", "single flips", "boltzmann", "flexmap", "gcs", "neural-gas", "cell structures"]
+# What the experiments compile after the Hopfield network, in the order of need and as `lab.ahead` names it.
+LATER_PARTS = ["single flips", "boltzmann", "flexmap", "gcs", "neural-gas", "cell structures"]
 
 
 def chosen(names: Sequence[str] | None) -> list[str]:
