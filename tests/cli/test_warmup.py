@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 
 from typer.testing import CliRunner
 
@@ -9,6 +12,31 @@ from neurotour.core.jit import compilation
 from neurotour.core.progress import interruption
 from neurotour.lab.ahead import PARTS, compiling_ahead
 from neurotour.lab.experiments.catalogue import LATER_PARTS
+
+# It runs in a process of its own, where no other test has called a kernel.
+UNREACHED = """
+import gc, importlib, json, pathlib
+from numba.core.dispatcher import Dispatcher
+import neurotour
+from neurotour.cli.shared import samples
+
+for part in (samples.SOLVERS | samples.NETWORKS).values():
+    part()
+root = pathlib.Path(neurotour.__file__).parent
+for file in root.rglob("*.py"):
+    if "\\n@kernel" in file.read_text("utf-8"):
+        importlib.import_module(".".join(file.relative_to(root.parent).with_suffix("").parts))
+kernels = [one for one in gc.get_objects() if type(one).__base__ is Dispatcher]
+inside_others = {name for one in kernels if one.signatures for name in one.py_func.__code__.co_names}
+ours = [one for one in kernels if one.__module__.startswith("neurotour")]
+left = [one for one in ours if not one.signatures and one.__name__ not in inside_others]
+print(json.dumps([len(ours), [f"{one.__module__}.{one.__name__}" for one in left]]))
+"""
+
+
+def test_the_samples_reach_every_kernel():
+    count, unreached = json.loads(subprocess.check_output([sys.executable, "-c", UNREACHED]))
+    assert count > 100 and unreached == []
 
 
 def test_warmup_says_which_parts_had_nothing_to_compile(monkeypatch):

@@ -39,7 +39,7 @@ def _tours() -> None:
         _solve(problem, bound=True)
     _solve(nt.TSP.from_latlon(_POINTS[:60]).as_path())
     for count in (3000, 30_000):
-        _solve(_POINTS[:count], time_limit=0.5)
+        _solve(_POINTS[:count], time_limit=0)
     ahead.PARTS["flexmap"]()  # which `auto` starts from on large clusters
     _solve(_POINTS[:200], exact=True)
     triangles = _POINTS[:90].reshape(-1, 3, 2)
@@ -57,9 +57,13 @@ def _qubos() -> None:
     compile_widths()
     compile_population()
     for size, density in [(8, 1.0), (100, 1.0), (400, 0.02)]:
-        _anneal(random.normal(size=(size, size)) * (random.random((size, size)) < density), time_limit=10)
+        _anneal(
+            random.normal(size=(size, size)) * (random.random((size, size)) < density),
+            slices=5,
+            time_limit=10,
+        )
     ring, states = nt.QUBO(_RING), np.zeros((2, len(_RING)), np.int8)
-    _anneal(ring, time_limit=10)
+    _anneal(ring, slices=5, time_limit=10)
     _anneal(nt.MaxCut(_GRAPH))
     presolve.peel(ring)
     clusters.contract(ring, states[0], states)
@@ -73,7 +77,7 @@ def _constrained() -> None:
     weights = np.append(random.integers(5, 30, 30), 2 ** np.arange(7))
     values = np.append(random.integers(5, 30, 30), np.zeros(7))
     _anneal(50 * np.outer(weights, weights) - np.diag(50 * 200 * weights + values))
-    _anneal(nt.TourQUBO(_POINTS[:8]).model, time_limit=10)
+    _anneal(nt.TourQUBO(_POINTS[:8]).model, slices=5, time_limit=10)
 
 
 def _ready_made() -> None:
@@ -85,9 +89,9 @@ def _ready_made() -> None:
     _anneal(nt.QuadraticAssignment(*random.integers(0, 9, (2, 8, 8))).model)
     sparse = np.triu(random.random((500, 500)) < 0.012, 1)
     dense = np.triu(random.random((60, 60)) < 0.5, 1)
-    for problem in [nt.Colouring(dense, 8), nt.IndependentSet(sparse), nt.Clique(sparse)]:
+    _anneal(nt.Colouring(dense, 8), slices=5)  # too few colours, so that it comes to crossing
+    for problem in [nt.IndependentSet(sparse), nt.IndependentSet(_GRAPH), nt.Clique(sparse)]:
         _anneal(problem)
-    _anneal(nt.IndependentSet(_GRAPH))
     _anneal(nt.BalancedPartition(_GRAPH))
 
 
