@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from neurotour.annealing.kernels.bands import Bands, thresholds_of
 from neurotour.annealing.kernels.quantise import Integers, QuantisedCouplings
 from neurotour.core import random
-from neurotour.core.jit import inline, kernel
+from neurotour.core.jit import helper, inline, kernel
 from neurotour.core.simd import HALF, exceeds, load_halves, splat, store, where, widen
 from neurotour.core.types import Floats
 from neurotour.networks.boltzmann.thresholds import advance, place_of
@@ -21,12 +21,10 @@ from neurotour.problems.models.qubo import State
 
 
 class Lanes(NamedTuple):
-    """There are `HALF` replicas for each item of `halves`. The `wide` bands are those of the hubs."""
+    """There are `HALF` replicas for each item of `halves`."""
 
     neurons: State
     halves: tuple[int, ...]
-    narrow: Bands
-    wide: Bands
     rng: random.RandomState
 
 
@@ -41,17 +39,35 @@ def _row(lanes: Lanes, i: Any) -> Any:
 
 
 @inline
+def _term(couplings: QuantisedCouplings, lanes: Lanes, k: Any, like: Any, counting: bool) -> Any:
+    """What connection k adds to a field. When `counting`, that is the neighbour's mask, −1 if it is on."""
+    row = _row(lanes, couplings.neighbours[k])
+    return widen(row, like) if counting else where(row, splat(couplings.weights[k], like))
+
+
+@inline
+def _sum(couplings: QuantisedCouplings, lanes: Lanes, i: Any, like: Integers, counting: bool) -> Any:
+    """A neuron's terms. Two sums take turns, since each addition has to wait for the one before it."""
+    one = np.uint64(1)
+    k, end = np.uint64(couplings.starts[i]), np.uint64(couplings.starts[i + one])
+    first = second = splat(0, widen(_row(lanes, i), like))
+    if (end - k) & one:
+        first, k = _term(couplings, lanes, k, first, counting), k + one
+    while k < end:
+        first = first + _term(couplings, lanes, k, first, counting)
+        second = second + _term(couplings, lanes, k + one, second, counting)
+        k += np.uint64(2)
+    return first + second
+
+
+@inline
 def _field(couplings: QuantisedCouplings, lanes: Lanes, i: Any, like: Integers) -> Any:
     """Σ_j w_ij v_j + w_ii in the type of `like`. Partial sums may wrap around, since the whole fits."""
-    connections = range(couplings.starts[i], couplings.starts[i + np.uint64(1)])
-    total = splat(0, widen(_row(lanes, i), like))
-    if couplings.shared:  # as in an unweighted graph: count the neighbours that are on, whose masks are −1
-        for k in connections:
-            total = total - widen(_row(lanes, couplings.neighbours[k]), like)
-        total = total * splat(couplings.shared, total)
+    if couplings.shared:  # as in an unweighted graph
+        total = _sum(couplings, lanes, i, like, True)
+        total = total * splat(-couplings.shared, total)
     else:
-        for k in connections:
-            total = total + where(_row(lanes, couplings.neighbours[k]), splat(couplings.weights[k], total))
+        total = _sum(couplings, lanes, i, like, False)
     return total + splat(couplings.biases[i], total)
 
 
@@ -63,32 +79,46 @@ def _tried(couplings: QuantisedCouplings, lanes: Lanes, i: Any, thresholds: Inte
     return own ^ exceeds((field ^ on) - on, load_halves(thresholds, place_of(word), lanes.halves))
 
 
+@helper
+def _try_band(
+    couplings: QuantisedCouplings, lanes: Lanes, first: Any, end: Any, thresholds: Integers
+) -> None:
+    word = random.bits(lanes.rng)
+    for i in range(np.uint64(first), np.uint64(end)):
+        word = advance(word)
+        store(lanes.neurons, _start(lanes, i), _tried(couplings, lanes, i, thresholds, word))
+
+
 @inline
 def _pass(couplings: QuantisedCouplings, lanes: Lanes, bands: Bands, temperature: float) -> None:
-    word = random.bits(lanes.rng)
     for band in range(len(bands.factors)):
         thresholds = thresholds_of(bands, band, temperature, lanes.rng).values
-        for i in range(np.uint64(bands.bounds[band]), np.uint64(bands.bounds[band + 1])):
-            word = advance(word)
-            store(lanes.neurons, _start(lanes, i), _tried(couplings, lanes, i, thresholds, word))
+        _try_band(couplings, lanes, bands.bounds[band], bands.bounds[band + 1], thresholds)
 
 
 @kernel
-def sweep(couplings: QuantisedCouplings, lanes: Lanes, temperatures: Floats) -> None:
-    """At each temperature, try every neuron in turn."""
+def sweep(
+    couplings: QuantisedCouplings, lanes: Lanes, narrow: Bands, wide: Bands, temperatures: Floats
+) -> None:
+    """At each temperature, try every neuron in turn. The `wide` bands are those of the hubs."""
     for temperature in temperatures:
-        _pass(couplings, lanes, lanes.narrow, temperature)
-        _pass(couplings, lanes, lanes.wide, temperature)
+        _pass(couplings, lanes, narrow, temperature)
+        _pass(couplings, lanes, wide, temperature)
 
 
 @kernel
 def sweep_together(
-    couplings: QuantisedCouplings, lanes: Lanes, order: UpdateOrder, decided: State, temperatures: Floats
+    couplings: QuantisedCouplings,
+    lanes: Lanes,
+    wide: Bands,
+    order: UpdateOrder,
+    decided: State,
+    temperatures: Floats,
 ) -> None:
     """At each temperature, n trials in ticks. The neurons of one tick all decide on the same old state."""
     word = random.bits(lanes.rng)
     for temperature in temperatures:
-        thresholds = thresholds_of(lanes.wide, 0, temperature, lanes.rng).values
+        thresholds = thresholds_of(wide, 0, temperature, lanes.rng).values
         left = len(couplings.biases)
         while left > 0:
             first, end = next_tick(order, temperature, lanes.rng)

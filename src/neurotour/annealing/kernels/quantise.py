@@ -67,8 +67,14 @@ def quantise(model: QUBO, detail: float, grades: NDArray[np.uint8] | None = None
     narrow_limit = LIMITS[kind] - 0.5 if exact else LIMITS[kind] - sizes.degree / 4 - 1
     hub = reach > narrow_limit * unit
     # Hubs come last. Equal degrees side by side help branch prediction, and equal colours are not connected.
-    keys = (degrees, hub) if grades is None else (degrees, grades, hub)
-    order = np.lexsort((colour(couplings), *keys)).astype(np.uint32)
+    short = np.min_scalar_type(sizes.degree + 1)  # NumPy sorts short keys several times as fast
+    keys = [
+        colour(couplings).astype(short),
+        degrees.astype(short),
+        *([] if grades is None else [grades]),
+        hub,
+    ]
+    order = np.lexsort(keys).astype(np.uint32)
     rank = np.empty(n, np.uint32)
     rank[order] = np.arange(n, dtype=np.uint32)
     entries = len(couplings.weights)

@@ -120,9 +120,9 @@ class LaneReplicas:
         if starts is not None and len(starts):
             neurons[:, : len(starts)] = engine.masks(starts.T)
         hubs = couplings.narrow if engine.mode == "sequential" else 0  # the other modes treat all as hubs
-        narrow = engine.bands(couplings.weights.dtype, 0, hubs)
-        wide = engine.bands(couplings.biases.dtype, hubs, engine.n)
-        self.lanes = lanes.Lanes(neurons, (0,) * (size // HALF), narrow, wide, rng)
+        self._narrow = engine.bands(couplings.weights.dtype, 0, hubs)
+        self._wide = engine.bands(couplings.biases.dtype, hubs, engine.n)
+        self.lanes = lanes.Lanes(neurons, (0,) * (size // HALF), rng)
         if engine.mode != "sequential":
             self._order = engine.order._replace(neurons=engine.order.neurons.copy())
             self._decided = aligned(neurons.shape, np.int8)
@@ -130,9 +130,9 @@ class LaneReplicas:
     def sweep(self, temperatures: Floats) -> None:
         couplings, levels = self.engine.couplings, temperatures / self.engine.quantisation.unit
         if self.engine.mode == "sequential":
-            lanes.sweep(couplings, self.lanes, levels)
+            lanes.sweep(couplings, self.lanes, self._narrow, self._wide, levels)
         else:
-            lanes.sweep_together(couplings, self.lanes, self._order, self._decided, levels)
+            lanes.sweep_together(couplings, self.lanes, self._wide, self._order, self._decided, levels)
 
     def consensus(self) -> NDArray[np.int64]:
         """Twice each replica's consensus, in the couplings' unit."""
