@@ -43,7 +43,8 @@ def test_extreme_weights_and_lone_variables_get_bounded_temperatures():
 
 def test_a_short_run_on_a_graph_with_hubs_gains_unless_the_temperatures_are_given():
     def cut(**options):
-        return nt.anneal(CUT, schedule=nt.Schedule(sweeps=200, **options)).objective
+        schedule = nt.Schedule(sweeps=200, **options)
+        return np.mean([nt.anneal(CUT, seed=seed, schedule=schedule).objective for seed in range(8)])
 
     assert cut() > cut(graded=False)
     assert cut(hot=1.5) == cut(hot=1.5, graded=False)
