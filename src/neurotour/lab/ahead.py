@@ -13,6 +13,7 @@ import numpy as np
 
 from neurotour.core.errors import NoTourError
 from neurotour.core.jit import compilation
+from neurotour.core.types import Floats
 from neurotour.networks.base import NETWORKS
 from neurotour.tours.pipeline import solve
 
@@ -48,20 +49,20 @@ def _single_flips() -> None:
             _tour(Boltzmann(flips="single", mode=mode, ramp=ramp, runs=1), 5)
 
 
-def _cell_structures() -> None:
+def fit_cell_structures(points: Floats = _POINTS) -> None:
     from neurotour.networks.maps.cells import Cells, CellStructure
     from neurotour.networks.maps.supervised import SupervisedCells, Supervision
 
-    random, classes = np.random.default_rng(0), np.arange(len(_POINTS)) % 2
-    SupervisedCells(Supervision(units=5), _POINTS, random, 2).fit(_POINTS, classes)
-    Cells(CellStructure(units=5), _POINTS, random).learn(_POINTS)
+    random, classes = np.random.default_rng(0), np.arange(len(points)) % 2
+    SupervisedCells(Supervision(units=5), points, random, 2).fit(points, classes)
+    Cells(CellStructure(units=5), points, random).learn(points)
 
 
 PARTS: dict[str, Callable[[], None]] = {
     **{name: partial(_tour, name) for name in NETWORKS},
     "published neurons": _published_neurons,
     "single flips": _single_flips,
-    "cell structures": _cell_structures,
+    "cell structures": fit_cell_structures,
 }
 
 if __name__ == "__main__":

@@ -98,6 +98,10 @@ def _ready_made() -> None:
 def _networks() -> None:
     for part in ahead.PARTS.values():
         part()
+    wide = _POINTS[:640].reshape(20, 64)  # units of many columns are laid out another way
+    nt.NeuralGas().fit(wide)
+    nt.GrowingGrid().fit(wide)
+    ahead.fit_cell_structures(wide)
     for neuron in ("normalised", "sigmoid", "threshold"):
         _anneal(nt.IndependentSet(_GRAPH).model, slices=1000, method=nt.Hopfield(neuron=neuron, runs=1))
 
