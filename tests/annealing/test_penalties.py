@@ -6,6 +6,7 @@ from qubo_cases import all_states
 from scipy.linalg import block_diag
 
 import neurotour as nt
+from neurotour.annealing.flips.penalties import soften
 
 SIZE = 9
 STATES = all_states(SIZE)
@@ -105,3 +106,10 @@ def test_samples_keep_their_distribution():
     states = nt.sample({(0, 0): 1, (1, 1): 1, (0, 1): 1e30}, 1.0, count=20_000, sweeps=20)
     assert not states.all(axis=1).any()
     assert states.mean() == pytest.approx(1 / (np.e + 2), abs=0.01)
+
+
+def test_weights_that_are_tiny_by_chance_leave_the_model_as_it_is():
+    matrix = np.triu(np.random.default_rng(0).normal(size=(30, 30)))
+    matrix[0, 1:4] = 1e-5
+    model = nt.QUBO(matrix)
+    assert model.has_huge_weights(2.0**16) and soften(model).model is model

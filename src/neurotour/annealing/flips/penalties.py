@@ -35,14 +35,17 @@ def soften(model: QUBO, temperature: float = 0.0) -> Softened:
     linear = model.linear if model.spin_form is None else 2 * model.spin_form.fields
     # One array of costs to minimise: the linear terms, and then the couplings.
     costs = -model.sign * np.concatenate((linear, model.couplings.weights))
-    penalised = False
+    given, penalised = costs, False
     for _ in range(_TIERS):
+        before = costs
         if (shrunk := _shrink_top_tier(model, costs, margin)) is not None:
             costs, penalised = shrunk, True
         if not in_spins:
             costs = _capped(model, costs, margin)
-        if not has_huge_weights(costs[:n], costs[n:], _GAP):
+        if np.array_equal(costs, before) or not has_huge_weights(costs[:n], costs[n:], _GAP):
             break
+    if np.array_equal(costs, given):  # as where a few weights are tiny by chance
+        return Softened(model, penalised)
     if in_spins and has_huge_weights(costs[:n], costs[n:], BLIND):
         return Softened(model, False)  # the small weights would be rounded away again
     costs = -model.sign * costs
