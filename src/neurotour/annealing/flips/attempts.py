@@ -149,7 +149,7 @@ class Attempts:
         state, improved = best.state.copy(), False
         for lane in others[: max(sweeps // self._tuning.sweeps_per_merge, 4)]:
             if not self._over():
-                improved |= polish.recombine(self.engine.model, state, replicas.state(lane))[0]
+                improved |= polish.recombine(self.engine.model, state, replicas.state(lane))
         return self._quenched(state, "recombination") if improved else best
 
     def _may_merge(self) -> bool:

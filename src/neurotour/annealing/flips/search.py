@@ -145,6 +145,6 @@ class Annealer:
             self._best, other, self._confirmed = found, self._best, False
         if recombine and other.stage != "quench" and not self._run.meets_target(self._best.objective):
             state = self._best.state.copy()
-            if polish.recombine(model, state, other.state)[0]:
+            if polish.recombine(model, state, other.state):
                 polish.quench(model, state)
                 self._best = Solution.of(model, state, "recombination")

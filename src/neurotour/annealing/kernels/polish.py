@@ -1,5 +1,7 @@
 """What the machine does on the model's own weights, in full precision: quenching and recombining."""
 
+import math
+
 import numpy as np
 
 from neurotour.core import random
@@ -31,11 +33,8 @@ def quench(model: QUBO, state: State) -> Floats:
     return losses
 
 
-def recombine(model: QUBO, state: State, other: State) -> tuple[bool, int]:
-    """Improve `state` in place with the parts in which `other` is better.
-
-    Returns whether any was, and the size of the largest part.
-    """
+def recombine(model: QUBO, state: State, other: State) -> bool:
+    """Improve `state` in place with the parts in which `other` is better. Returns whether any was."""
     group, seen = np.empty(model.n + 1, np.uint32), np.zeros(model.n, np.int8)
     return _recombine(model.linear, model.couplings, model.sign, state, state ^ other, group, seen)
 
@@ -50,7 +49,8 @@ def is_separable(model: QUBO, penalised: bool = False) -> bool:
     if (model.n < 256 and not penalised) or len(model.couplings.weights) > model.n * max(16, model.n // 100):
         return False
     picked = random_state(model.n, 0, 0.53)
-    return recombine(model, np.zeros_like(picked), picked)[1] < (0.4 if penalised else 0.1) * model.n
+    most = math.ceil((0.4 if penalised else 0.1) * model.n)
+    return not _has_group(model.couplings, picked, most, np.empty(model.n, np.uint32), np.zeros_like(picked))
 
 
 @inline
@@ -99,6 +99,26 @@ def _randomise(state: State, share: float, rng: random.RandomState) -> None:
         state[i] = random.uniform(rng) < share
 
 
+@kernel
+def _has_group(couplings: Couplings, picked: State, size: int, group: UInt32s, seen: State) -> bool:
+    """Whether that many connected neurons are all picked, or all not picked."""
+    for first in range(len(picked)):
+        if seen[first]:
+            continue
+        group[0], seen[first], done, count = first, 1, 0, 1
+        while done < count < size:
+            i = group[done]
+            done += 1
+            for k in range(couplings.starts[i], couplings.starts[i + 1]):
+                j = couplings.neighbours[k]
+                if not seen[j] and picked[j] == picked[i]:
+                    group[count], seen[j] = j, 1
+                    count += 1
+        if count >= size:
+            return True
+    return False
+
+
 @helper
 def _grow_group(
     linear: Floats, couplings: Couplings, state: State, differs: State, group: UInt32s, seen: State
@@ -135,19 +155,18 @@ def _recombine(
     differs: State,
     group: UInt32s,
     seen: State,
-) -> tuple[bool, int]:
+) -> bool:
     """Flip each connected group of differing neurons that gains by it.
 
     Groups of agreeing neurons are tried as well: a cut and its mirror image are the same answer.
     """
-    improved, largest = False, 0
+    improved = False
     for first in range(len(linear)):
         if not seen[first]:
             group[0], seen[first] = first, 1
             count, change = _grow_group(linear, couplings, state, differs, group, seen)
-            largest = max(largest, count)
             if sign * change > 0:
                 improved = True
                 for k in range(count):
                     state[group[k]] ^= 1
-    return improved, largest
+    return improved
