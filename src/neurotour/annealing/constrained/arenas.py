@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from neurotour.annealing.constrained.layout import lay_out
+from neurotour.annealing.constrained.matching import narrow_equalities
 from neurotour.annealing.constrained.presolve import exact_rows, propagate
 from neurotour.annealing.constrained.program import EXACT, Program
 from neurotour.annealing.constrained.relaxation import RowPrices, lagrangian_bound, relax
@@ -39,6 +40,7 @@ class Arenas:
         self.first_bound = (
             lagrangian_bound(program, np.zeros(len(program.floor)))[0] if self.linear else -math.inf
         )
+        self.equalities = narrow_equalities(program) if self.linear else None
         self._lock = threading.Lock()
         self._solved: list[RowPrices | None] = []
         self._cores: dict[float, Arena | None] = {}

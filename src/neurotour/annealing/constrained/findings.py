@@ -34,17 +34,33 @@ class Findings:
             state, cost = program.expanded(machine.kept[place]), float(costs[place])
             if state.tobytes() in self._costs:
                 continue
-            if not self._model.is_feasible(state):
+            if self._model.is_feasible(state):
+                states.append(state)
+                self._note(state, cost)
+            else:
                 cooling.forget(place)
-                continue
-            states.append(state)
-            self._costs[state.tobytes()] = cost
-            if cost < self.record:
-                self.best, self.record = state, cost
-        if states and len(self._costs) >= self._keep:
+        if states:
+            self._trim()
+        return states if self.best is not None else self.nearer(cooling.state())
+
+    def offer(self, state: Floats, cost: float) -> list[Floats]:
+        """The state, if it is feasible and enters the walk's best."""
+        if cost >= self.bar or state.tobytes() in self._costs or not self._model.is_feasible(state):
+            return []
+        self._note(state, cost)
+        self._trim()
+        self.enlist(state)
+        return [state]
+
+    def _note(self, state: Floats, cost: float) -> None:
+        self._costs[state.tobytes()] = cost
+        if cost < self.record:
+            self.best, self.record = state, cost
+
+    def _trim(self) -> None:
+        if len(self._costs) >= self._keep:
             self._costs = dict(sorted(self._costs.items(), key=lambda item: item[1])[: self._keep])
             self.bar = max(self._costs.values())
-        return states if self.best is not None else self.nearer(cooling.state())
 
     def nearer(self, state: Floats) -> list[Floats]:
         """The state, if it is the nearest to feasible so far."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from neurotour.annealing.constrained.arenas import Arenas
 from neurotour.annealing.constrained.findings import Findings
+from neurotour.annealing.constrained.matching import SUM_COST, best_match, cheapest_steps, half_size
 from neurotour.annealing.constrained.plans import FIRM, RunPlan, Weighting, plain_plans, priced_plans, varied
 from neurotour.annealing.constrained.relaxation import RowPrices
 from neurotour.annealing.constrained.runs import Arena, Cooling, SliceWork
@@ -44,6 +45,8 @@ class ConstrainedWalkTuning:
     setting_up: float = 2e-3
     per_pair: float = 1e-6  # of its variables, at most: a few dozen of them need only milliseconds
     recombination_heat: float = 2.0  # since so few variables are free, it can afford to start hotter
+    first_match: float = 0.3  # of the budget, where narrow equalities are met by matching
+    match_noise: float = 0.7  # on the logarithms of the reduced costs, so that matches free other variables
 
 
 class RunScore(NamedTuple):
@@ -78,6 +81,7 @@ class ConstrainedWalk:
             proof = "bound propagation" if refuted else "the LP relaxation"
             yield Found(0.0, stage=proof, proven=found.best is None)
         yield Found(0.0, proven=self._is_optimal())
+        yield from self._match(tuning.first_match * walker.budget, first=True)
         length = max(tuning.shortest_run, tuning.fewest_sweeps * self._sweep)
         if walker.target is None:
             length = max(length, tuning.first_share * walker.budget)
@@ -97,6 +101,7 @@ class ConstrainedWalk:
                     yield from self._finish(min(outcomes, key=outcomes.__getitem__, default=plan))
                     length = first_length  # for a walk that must go on
                 outcomes[plan] = yield from self._run_afresh(plan, length)
+                yield from self._match(min(length, abs(self._left())))
                 if plans is not founders:
                     yield from self._recombine(plans[0], tuning.recombination_share * length)
             # Of plans that do equally well, the hotter is the likelier to find something new.
@@ -230,6 +235,22 @@ class ConstrainedWalk:
             length = min(length, self._tuning.per_pair * (arena.program.n + 15) ** 2)
             plan = plan.heated(self._tuning.recombination_heat)
             yield from self._run(arena, plan, parents[-1], length, "recombination")
+
+    def _match(self, length: float, first: bool = False) -> Iterator[Found]:
+        """Meet narrow equalities exactly, by steps of the variables about which the LP is most in doubt."""
+        program, equalities, best = self._arenas.program, self._arenas.equalities, self._found.best
+        if not equalities or not (half := half_size(program, length)):
+            return
+        costs = self._relaxation.reduced_costs if self._relaxation else program.costs
+        values = (self._cheap_state(costs) if first or best is None else best)[program.variables]
+        if self._walker.number or not first:
+            costs = costs * self._chance.lognormal(0, self._tuning.match_noise, program.n)
+        matched = best_match(program, equalities, values, *cheapest_steps(program, values, costs, 2 * half))
+        states = []
+        if matched is not None:
+            cost = float(program.costs @ matched) + program.offset
+            states = self._found.offer(program.expanded(matched), cost)
+        yield Found(SUM_COST * 2**half, 0, states, "matching", self._is_optimal())
 
     def _approach(self, length: float) -> Iterator[Found]:
         """From the nearest state, anneal the sum of the amounts by which the hard rows are broken."""
