@@ -67,6 +67,7 @@ class Budget:
         elif self._run.time_limit is not None:
             yield from self._filling(trial)
         else:
+            trial = trial and self.effort >= SLICE  # with less, more attempts would be all overhead
             if trial:
                 yield Round([_TRIAL * self.effort / 2] * 2)
             count = self._attempt_count()
