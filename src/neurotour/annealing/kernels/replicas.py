@@ -60,8 +60,8 @@ class Engine:
         hubs = 1 - int(couplings.starts[couplings.narrow]) / max(entries, 1)
         width = couplings.weights.itemsize * (1 + 2 * hubs if mode == "sequential" else 3)
         self.lanes_cost = 1e-9 * (600 + width * (2.3 * n + 0.35 * entries) * out_of_cache)
-        per_link = 0.85 if entries < 16 * n else 1.2  # beyond that, counters do not fit in registers
-        self.population_cost = 1e-9 * (600 + (2.3 * n + per_link * entries) * (1 + min(n / 30_000, 3)))
+        per_link = 1.0 if entries < 16 * n else 1.35  # beyond that, counters do not fit in registers
+        self.population_cost = 1e-9 * (600 + (2.6 * n + per_link * entries) * (1 + min(n / 30_000, 3)))
         flip = padded(n) * field_bytes / 60 if self.dense else entries / n
         self.chain_cost = 1e-9 * (300 + 0.1 * n * (9 + flip) * out_of_cache)  # one trial in ten flips
         self.tabu_cost = 1e-9 * (40 + flip + padded(n) * (0.08 + 0.03 * field_bytes))
