@@ -1,9 +1,11 @@
 import sys
+import threading
 import time
 
 import pytest
 
 import neurotour as nt
+from neurotour._run import Run
 from neurotour.core.errors import with_flags
 
 
@@ -38,6 +40,34 @@ def test_only_the_run_sets_its_stop_reason():
         run.stop_reason = "optimal"
     run.stop("optimal")
     assert run.stop_reason == "optimal" and run.stopping()
+
+
+@pytest.mark.parametrize("threads", [1, 2, 4])
+def test_shared_tasks_run_once_each_and_come_back_in_order(threads):
+    done = []
+    with Run(threads=threads) as run:
+        squares = run.share(lambda item: done.append(item) or item**2, range(200))
+        assert list(squares) == [item**2 for item in range(200)]
+        with pytest.raises(ZeroDivisionError):
+            list(run.share(lambda item: 1 / item, [2, 1, 0]))
+    assert sorted(done) == list(range(200))
+
+
+def test_the_caller_takes_shared_tasks_while_the_other_thread_is_busy():
+    release = threading.Event()
+    with Run(threads=2) as run:
+        blocked = run.share(release.wait, [30])
+        assert set(run.share(lambda _: threading.current_thread(), range(3))) == {threading.current_thread()}
+        release.set()
+        assert list(blocked) == [True]
+
+
+def test_shared_tasks_that_a_stop_has_dropped_still_give_their_results():
+    with Run(threads=2) as run:
+        naps = run.share(lambda seconds: time.sleep(seconds) or seconds, [0.02, 0, 0])
+        run.stop("target")
+        run.resume()
+        assert list(naps) == [0.02, 0, 0]
 
 
 def test_keywords_become_flags():

@@ -5,10 +5,11 @@ under 10 ms), yields a `Step`, and leaves every decision about stopping to `Run.
 """
 
 import contextlib
+import functools
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from numbers import Real
 from typing import Any, NamedTuple, Self, TypeVar
@@ -86,6 +87,7 @@ class Run:
         self._callback = callback
         self._sign = -1.0 if maximize else 1.0
         self._pool: ThreadPoolExecutor | None = None
+        self._helpers: ThreadPoolExecutor | None = None  # one fewer, for tasks that the caller shares in
 
     def __enter__(self) -> Self:
         return self
@@ -173,6 +175,19 @@ class Run:
     def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
         return list(self.imap(function, items))
 
+    def share(
+        self, function: Callable[[Item], Value], items: Iterable[Item], light: bool = False
+    ) -> Iterator[Value]:
+        """Like `imap`, but the caller takes on tasks rather than wait for them, which suits short ones.
+
+        The other threads start at once, so the caller may do other work before it asks for the results.
+        """
+        tasks = [functools.partial(function, item) for item in items]
+        if light or self.threads == 1:
+            return (task() for task in tasks)
+        self._helpers = self._helpers or ThreadPoolExecutor(self.threads - 1, thread_name_prefix="neurotour")
+        return _helping(tasks, [self._helpers.submit(task) for task in tasks])
+
     def drive(self, stage: str, steps: Iterable[Step]) -> Step | None:
         """Run one stage until it ends or `stop_reason` is set, and return its last step."""
         last = None
@@ -205,10 +220,22 @@ class Run:
         return "time_limit" if self.remaining() <= 0 else None
 
     def _join(self) -> None:
-        if self._pool:
+        for pool in filter(None, [self._pool, self._helpers]):
             self._stop_reason = self.stop_reason or "finished"
-            self._pool.shutdown(cancel_futures=True)
-            self._pool = None
+            pool.shutdown(cancel_futures=True)
+        self._pool = self._helpers = None
+
+
+def _helping(tasks: Sequence[Callable[[], Value]], futures: list[Future[Value]]) -> Iterator[Value]:
+    """Each task's result, in order. While the next one is not ready, run a task that no thread has begun."""
+    own: dict[int, Value] = {}
+    taken = (index for index, future in enumerate(futures) if future.cancel())
+    for index, future in enumerate(futures):
+        while index not in own and (future.cancelled() or not future.done()):
+            if (other := next(taken, None)) is None:
+                break
+            own[other] = tasks[other]()
+        yield own.pop(index) if index in own else outcome_of(future)
 
 
 def outcome_of(future: Future[Value]) -> Value:
