@@ -14,6 +14,7 @@ from shapes import make, problems
 
 import neurotour as nt
 from neurotour._run import Run
+from neurotour.core.jit import kernel
 from neurotour.core.random import stream
 from neurotour.tours.graph import assignment
 from neurotour.tours.graph.candidates import Neighbours, edges_between, sketch
@@ -25,10 +26,11 @@ from neurotour.tours.proof import onetree
 from neurotour.tours.search.crossover import cross, empty_workspace
 from neurotour.tours.search.cycles import links_of
 from neurotour.tours.search.greedy import Greedy
-from neurotour.tours.search.kicks import Effort
-from neurotour.tours.search.population import Member, TourPopulation, local_scale
+from neurotour.tours.search.moves import Effort
+from neurotour.tours.search.pieces import MOST_PIECES, PIECES, piece_holding
+from neurotour.tours.search.population import Crossover, Member, TourPopulation
 from neurotour.tours.search.search import TourSearch
-from neurotour.tours.search.windows import array_tour, search_window, sweep
+from neurotour.tours.search.windows import array_tour, search_window, sweep, unsettled
 from neurotour.tours.strokes import with_best_directions
 
 seeds = st.integers(0, 2**32)
@@ -134,17 +136,21 @@ def test_greedy_takes_the_cheapest_edges_that_keep_paths(seed):
     ) == edge_set(np.array(paths[0]))
 
 
-@given(seeds)
-def test_a_finished_descent_leaves_no_exchange_of_two_or_three_edges(seed):
+@given(st.booleans(), seeds)
+def test_a_finished_descent_leaves_no_exchange_of_two_or_three_edges(is_best_first, seed):
     n = 12  # so that every edge is a candidate
     search = started("symmetric", n, seed)
     costs, tour = (
         all_costs(search.graph),
         array_tour(np.random.default_rng(seed).permutation(n).astype(np.int32)),
     )
-    nothing = tour._replace(position=np.zeros(n, np.int32))
-    arguments = (Effort(1, 0), math.inf, stream(0), Run())
-    while search_window(search.graph, tour, range(n), nothing, np.ones(n, bool), *arguments):
+    arguments = (
+        Effort(links=1, breadth=2 * n, cuts=0, is_best_first=is_best_first),
+        math.inf,
+        stream(0),
+        Run(),
+    )
+    while search_window(search.graph, tour, range(n), unsettled(n), np.ones(n, bool), *arguments):
         pass
     order, length = tour.order.tolist(), tour_cost(search.graph, tour.order)
     for i, j, k in itertools.combinations(range(1, n), 3):
@@ -154,12 +160,34 @@ def test_a_finished_descent_leaves_no_exchange_of_two_or_three_edges(seed):
                 assert costs[other, np.roll(other, 1)].sum() >= length
 
 
+@given(st.integers(1, 80), seeds)
+def test_the_piece_that_holds_a_position(count, seed):
+    random = np.random.default_rng(seed)
+    cuts = np.sort(random.choice(np.arange(5, 195), count + 1, replace=False))
+    ends = random.permuted(random.permutation(list(itertools.pairwise(cuts))), axis=1)
+    plans = np.zeros(1, PIECES)
+    plans["starts"], plans["stops"] = random.integers(200, size=(2, MOST_PIECES + 1))  # stale entries
+    plans["count"], (plans["starts"][0, :count], plans["stops"][0, :count]) = count, ends.T
+    for place in range(200):
+        holders = [piece for piece, pair in enumerate(ends) if min(pair) <= place < max(pair)]
+        assert min(count, compiled_piece_holding(plans, place)) == [*holders, count][0]
+
+
+@kernel
+def compiled_piece_holding(plans, place):
+    return piece_holding(plans[0], place)
+
+
 @given(
-    st.sampled_from(["euclidean", "segments", "directed"]), st.integers(1, 4), st.sampled_from([0, 4]), seeds
+    st.sampled_from(["euclidean", "segments", "directed"]),
+    st.integers(1, 4),
+    st.sampled_from([0, 4]),
+    st.booleans(),
+    seeds,
 )
-def test_moves_and_kicks_gain_what_they_report(kind, windows, cuts, seed):
+def test_moves_and_kicks_gain_what_they_report(kind, windows, cuts, is_best_first, seed):
     search = started(kind, 150, seed)
-    cost, waiting, effort = search.cost, np.full(search.n, not cuts), Effort(6, cuts)
+    cost, waiting, effort = search.cost, np.full(search.n, not cuts), Effort(20, 5, cuts, is_best_first)
     work = 50 if cuts else math.inf
     for order, gain in sweep(
         search.graph, search.order, windows, waiting, effort, work, seed, Run(threads=1)
@@ -174,9 +202,7 @@ def test_moves_and_kicks_gain_what_they_report(kind, windows, cuts, seed):
 def population_of(search, size):
     orders = [search.greedy.order(3.0, stream(seed)) for seed in range(size)]
     members = [Member(links_of(order), tour_cost(search.graph, order)) for order in orders]
-    return orders, TourPopulation(
-        search.graph, local_scale(search.graph, IMPOSSIBLE), members, 0, Run(threads=1)
-    )
+    return orders, TourPopulation(Crossover(search.graph, IMPOSSIBLE, Run(threads=1)), members, IMPOSSIBLE, 0)
 
 
 @given(seeds)
@@ -184,7 +210,7 @@ def test_cycles_alternate_and_use_each_differing_edge_once(seed):
     search = started("euclidean", 60, seed)
     (first, second), population = population_of(search, 2)
     workspace = empty_workspace(60)
-    count = cross(search.graph, population.state, workspace, np.array([[0, 1]]))
+    count = cross(search.graph, population.state, workspace, np.zeros(1), 0, 1)
     nodes, starts = workspace.cycles.nodes, workspace.cycles.starts
     cycles = [nodes[begin:end] for begin, end in itertools.pairwise(starts[: count + 1])]
     for shift, own, other in [(0, first, second), (-1, second, first)]:
@@ -199,8 +225,9 @@ def test_crossover_keeps_tours_costs_and_frequencies_true(kind, entropy_weight, 
     search = started(kind, 100, seed)
     _, population = population_of(search, 5)
     state, before = population.state, population.state.costs.copy()
-    for _ in range(3):
-        list(population.generation(entropy_weight))
+    population.uses_threads = seed % 2 == 0
+    list(population.advance(np.full(3, entropy_weight)))
+    assert tour_cost(search.graph, population.best_order()) == population.record <= state.costs.min()
     assert entropy_weight or ((state.costs <= before).all() and state.costs.sum() < before.sum())
     assert (state.neighbours == np.hstack(state.links)).all()
     for links, cost in population.members():

@@ -128,4 +128,10 @@ def test_a_forbidden_arc_that_cannot_be_avoided_is_named(n):
 
 def test_a_random_one_way_matrix_comes_close_to_its_cheapest_assignment():
     matrix = np.random.default_rng(0).random((800, 800)) + 1e6 * np.eye(800)
-    assert nt.solve(nt.TSP.from_matrix(matrix)).length < 1.015 * matrix[linear_sum_assignment(matrix)].sum()
+    assert nt.solve(nt.TSP.from_matrix(matrix)).length < 1.005 * matrix[linear_sum_assignment(matrix)].sum()
+
+
+def test_a_random_symmetric_matrix_comes_close_to_its_bound():
+    upper = np.triu(np.random.default_rng(0).random((500, 500)), 1)
+    result = nt.solve(nt.TSP.from_matrix(upper + upper.T), bound=True)
+    assert result.lower_bound <= result.length < 1.001 * result.lower_bound

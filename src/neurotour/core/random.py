@@ -27,6 +27,11 @@ def stream(seed: int, *path: int) -> RandomState:
     return np.array([word], np.uint64)
 
 
+def streams(seed: int, count: int) -> RandomState:
+    """A row for each of many streams. They are at least 2³² draws apart."""
+    return stream(seed) + (np.arange(count, dtype=np.uint64) << np.uint64(32))[:, None]
+
+
 @inline
 def bits(state: RandomState) -> np.uint64:
     """64 random bits."""

@@ -1,7 +1,7 @@
 """The tuning of the tour solver. Values that kernels are compiled with stand beside those kernels.
 
 Where no other origin is given, a value was chosen by racing on the instances that docs/race.md names as
-tuned on. Work is counted in candidate edges looked at, so that it does not depend on the clock.
+tuned on. Work is counted in exchanges tried, so that it does not depend on the clock.
 """
 
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ class CandidateParameters:
     kept: int = 16  # the most that a node keeps, of those that it lists and those that list it
     # For a matrix without geometry. Penalties rank edges so well that few candidates are needed.
     ascent_steps: int = 200  # more give better penalties, and delay the search
+    nodes_an_ascent_step: int = 4  # a small problem gets fewer, since its search is over so soon
     ascent_rates: tuple[float, float] = (0.5, 0.005)  # the first and the last, as in `BoundParameters`
     kept_when_penalised: int = 6  # besides the terminals
     kept_when_huge: int = 10  # each takes 16 bytes a node, which counts where there is no crossover
@@ -30,8 +31,11 @@ class LocalSearchParameters:
 
     descent_links: int = 50  # the most 3-opt steps in one move. Longer chains seldom close with a gain
     kick_links: int = 40  # the same while repairing a kick
-    kick_cuts: int = 10  # edges that a kick replaces. The four of a double bridge are mostly just undone
-    kick_cuts_when_penalised: int = 4  # without geometry all new edges are dear, and ten are never repaired
+    breadth: int = 4  # the first exchanges that a step follows up. More find little, in much more time
+    kick_cuts: int = 14  # edges that a kick replaces. The four of a double bridge are mostly just undone
+    kick_cuts_when_one_way: int = 5  # moves reverse nothing there, and repair less
+    kick_cuts_without_geometry: int = 4  # all new edges are dear there
+    best_first_links: float = 6.0  # × √nodes, the chains that a search without geometry goes on from
     window: int = 5000  # nodes. Narrow windows make moves cheap, and wide ones let far parts trade places
     wide_window_factor: int = 8  # every other round of kicks has windows this much wider
     fewest_for_windows: int = 600  # nodes. Below this a second thread gains less than the cut costs
@@ -39,7 +43,7 @@ class LocalSearchParameters:
     long_edge_rank: int = 5  # an edge dearer than this candidate gets a move across the windows
     round_work: int = 200_000  # of kicks, between new cuts into windows
     least_round_work: int = 50  # a node, so that copying the tour stays a small part of a round
-    lone_kick_work: int = 600  # a node, where there is neither crossover nor a time limit
+    lone_kick_work: int = 800  # a node, where there is neither crossover nor a time limit
 
 
 @dataclass(frozen=True)
@@ -47,33 +51,42 @@ class EvolutionParameters:
     """Populations under edge assembly crossover. Sizes are odd, so that each recruits an even number."""
 
     most_nodes: int = 200_000  # above this, kicks gain more in the time that a population takes
-    first_size: int = 5  # small, so that good tours come early
+    first_size: int = 7  # small, so that good tours come early
     first_size_when_large: int = 9
-    growth: float = 1.5  # from one population to the next
-    growth_when_large: float = 2.0
+    growth: float = 1.7  # from one population to the next
+    growth_when_large: float = 2.5
     # Without a time limit: (nodes up to, size at which populations stop growing). This sets the default
     # effort, at about a second for 3,000 stops.
-    last_sizes: tuple[tuple[int, int], ...] = ((40, 11), (130, 21), (500, 25), (40_000, 39))
-    last_size_beyond: int = 19
+    last_sizes: tuple[tuple[int, int], ...] = (
+        (40, 11),
+        (130, 21),
+        (150, 25),
+        (500, 39),
+        (19_999, 65),
+        (40_000, 39),
+    )
+    last_size_beyond: int = 23
     settled_after: int = 5  # or they stop once this many have ended at the same cost, as on a regular grid
     momentary_stops: int = 150  # up to here a run is too short for early answers to matter
+    one_way_factor: int = 3  # on the size for so few. Moves reverse nothing there, so small populations err
     most_members: int = 1024
     most_member_nodes: int = 1 << 24  # members × nodes. Each takes 32 bytes, so this is 512 MB
-    fewest_for_threads: int = 200  # nodes. A shorter descent takes less time than handing it over
+    fewest_for_pairs: int = 500  # nodes. From here on the best tour is crossed with each recruit at once
+    fewest_for_threads: int = 170  # nodes. A shorter descent takes less time than handing it over
     # The range, from member to member, of the noise on the costs that its greedy start sees. More noise
     # gives more variety and takes more repair, so a large tour's first population gets less.
-    noise: tuple[float, float] = (0.6, 10.0)
+    noise: tuple[float, float] = (0.3, 4.0)
     light_noise: tuple[float, float] = (0.1, 1.5)
-    first_kick_work: int = 20  # a node, before the first population
+    first_kick_work: int = 10  # a node, before the first population
     later_kick_work: int = 10  # a node and member, after each population
     recruiting_share: float = 0.4  # of the time left, so that the population still has time to cool
     cooling_share: float = 0.65  # of the time left. The rest is for settling
     patience: float = 3.0  # a population of P cools for patience · √P generations
-    entropy_weight: float = 0.15  # when cooling begins. More keeps members apart for longer
+    entropy_weight: float = 0.12  # when cooling begins. More keeps members apart for longer
     haste: float = 4.0  # a large tour's entropy weight is smaller by this factor
     # Ages are in units of the cooling time.
     handover_age: float = 0.4  # the next population starts from the members as they are now, still varied
-    elite_age: float = 0.9  # the best tour joins. Any sooner, and it would crowd out the rest
+    elite_age: float = 0.85  # the best tour joins. Any sooner, and it would crowd out the rest
     last_age: float = 1.5
 
 
@@ -94,11 +107,10 @@ class PlanParameters:
     most_for_restarts: int = 150  # stops. Up to here they mostly take a few hundredths of a second
     quorum: float = 2.5  # first populations. More is surer, and slows every batch of small problems
     quorum_when_awkward: float = 4.5
+    quorum_when_one_way: float = 3.0  # of their larger populations
     dissent_weight: float = 2.0  # votes that it takes to make up for one against
-    one_way_factor: int = 3  # on the size of restarts. Moves reverse nothing there, so small ones err alike
-    least_restart_size: int = 11
     most_restart_size: int = 255
-    most_votes: int = 700  # members in all, which bounds the time at about a second
+    most_votes: int = 900  # members in all, which bounds the time at about a second
     uneven_legs: float = 10.0  # points are awkward if a leg is this many times the median one
     # During a proof, the search has a turn after this many subproblems, and again each time that there are
     # four times as many, with a population twice the size. So it takes an ever smaller share of the time.
@@ -170,6 +182,11 @@ class TourParameters:
     candidates: CandidateParameters = CandidateParameters()
     local_search: LocalSearchParameters = LocalSearchParameters()
     evolution: EvolutionParameters = EvolutionParameters()
+    # Tours without geometry differ in a few long cycles, so kicks gain more there than crossover does.
+    # Problems of `momentary_stops` keep the usual populations, which vote on the best tour.
+    evolution_without_geometry: EvolutionParameters = EvolutionParameters(
+        last_sizes=((40_000, 9),), first_kick_work=1000, later_kick_work=200, noise=(0.1, 1.5)
+    )
     plan: PlanParameters = PlanParameters()
     bound: BoundParameters = BoundParameters()
     cuts: CutParameters = CutParameters()

@@ -26,6 +26,7 @@ from neurotour.tours.graph.matrix_neighbours import cheapest
 from neurotour.tours.parameters import CandidateParameters
 
 _POINTS_A_SLICE = 4096
+_FEWEST_FOR_THREAD = 250  # nodes. Fewer find their neighbours in the time that a thread takes to start
 _CELLS_A_SLICE = 1 << 19
 _NODES_A_SLICE = 1 << 15
 _EDGES_A_SLICE = 1 << 19
@@ -137,7 +138,8 @@ def _nearest(
     encoding: Encoding, graph: TourGraph, run: Run, tuning: CandidateParameters
 ) -> Generator[None, None, Int32s]:
     tree, size = encoding.tree, encoding.size
-    batch = _POINTS_A_SLICE if tree else encoding.sides * max(1, _CELLS_A_SLICE // size)
+    most = _POINTS_A_SLICE if tree else max(1, _CELLS_A_SLICE // size)
+    batch = encoding.sides * min(most, max(_FEWEST_FOR_THREAD, size // (4 * run.threads)))
     is_wide = not tree or (encoding.sides == 2 and encoding.problem.n <= tuning.few_segments)
     nearest = tuning.wide_nearest if is_wide else tuning.nearest
     axes = np.empty(0) if tree else sketch(encoding)
@@ -149,7 +151,7 @@ def _nearest(
         return cheapest(graph, encoding.no_road, axes, begin, end, nearest, tuning.each_way)
 
     rows = []
-    for block in run.imap(search, range(0, size, batch)):
+    for block in run.share(search, range(0, size, batch), light=size <= batch):
         rows.append(block)
         yield
     return np.concatenate(rows)
@@ -224,11 +226,13 @@ def _fill_candidates(
 ) -> None:
     """Sort what these nodes found by cost. An empty slot holds the node itself, at a cost beyond any gain."""
     for a in range(begin, end):
-        for slot in range(len(nodes)):
+        for slot in range(len(nodes)):  # apart from the sorting, so that a matrix's cache misses overlap
             b = as_int64(found[a, slot]) if slot < found.shape[1] else -1
+            nodes[slot], costs[slot] = (b, cost(graph, a, b)) if b >= 0 else (a, 16 * IMPOSSIBLE)
+        for slot in range(len(nodes)):
+            b, price, is_known = nodes[slot], costs[slot], False
             for earlier in range(slot):
-                b = -1 if nodes[earlier] == b else b  # an outward neighbour is often a near one too
-            price = cost(graph, a, b) if b >= 0 else 16 * IMPOSSIBLE
-            insert_sorted(nodes, costs, 0, slot, b if b >= 0 else a, price)
+                is_known |= nodes[earlier] == b  # an outward neighbour is often a near one too
+            insert_sorted(nodes, costs, 0, slot, a if is_known else b, 16 * IMPOSSIBLE if is_known else price)
         for slot in range(len(nodes)):
             graph.candidates[a, slot].node, graph.candidates[a, slot].cost = nodes[slot], costs[slot]

@@ -68,7 +68,7 @@ def with_penalties(graph: TourGraph, penalties: Costs, first: int = 0) -> TourGr
 
 @inline
 def cost(graph: TourGraph, a: int, b: int) -> int:
-    p, q = graph.nodes[a], graph.nodes[b]
+    p, q = graph.nodes[np.uint64(a)], graph.nodes[np.uint64(b)]  # unsigned, to spare the checks for a sign
     if graph.model.kind != EUCLIDEAN or (p.stop | q.stop) < 0:
         return _general_cost(graph.model, p, q) + p.penalty + q.penalty
     dx, dy, dz = p.x - q.x, p.y - q.y, p.z - q.z
@@ -113,7 +113,8 @@ def _angle(square: float, p: Any, q: Any) -> float:
 
 @inline
 def is_fixed(graph: TourGraph, a: int, b: int) -> bool:
-    return (graph.nodes[a].mate == b) | (graph.nodes[a].other_mate == b)
+    node = graph.nodes[np.uint64(a)]
+    return (node.mate == b) | (node.other_mate == b)
 
 
 def edge_costs(graph: TourGraph, tails: Int32s, heads: Int32s) -> Costs:

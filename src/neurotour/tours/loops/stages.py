@@ -114,7 +114,7 @@ class LoopSearch:
         yield from (0.0 for _ in search.start([] if afresh else [DirectedTour(tour, backwards)]))
         if afresh:
             search.offer(DirectedTour(tour, backwards))
-        for _, steps in itertools.islice(stages_of(search), None if fully else 1):
+        for steps in (steps for _, steps in stages_of(search)) if fully else [search.descend()]:
             yield from (step.fraction for step in steps)
         self._collect_order()
         yield 1.0

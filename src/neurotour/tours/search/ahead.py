@@ -4,7 +4,7 @@ import numpy as np
 
 from neurotour._run import Run
 from neurotour.tours.graph.costs import CANDIDATE, EUCLIDEAN, NODE, CostModel, TourGraph
-from neurotour.tours.search.population import Member, TourPopulation
+from neurotour.tours.search.population import Crossover, Member, TourPopulation
 
 
 def compile_crossover() -> None:
@@ -15,9 +15,8 @@ def compile_crossover() -> None:
     )
     graph = TourGraph(np.zeros(3, NODE), model, np.zeros((3, 1), CANDIDATE))
     triangle = Member(np.array([[1, 2], [2, 0], [0, 1]], np.int32), cost=0)
-    population = TourPopulation(graph, np.ones(3), [triangle, triangle], 0, Run(threads=1))
-    list(population.generation(entropy_weight=0.0))
-    population.best_order()
+    crossover = Crossover(graph, no_road=1, run=Run(threads=1))
+    TourPopulation(crossover, [triangle, triangle], record=0, seed=0).improve_first()
 
 
 if __name__ == "__main__":

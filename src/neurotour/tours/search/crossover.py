@@ -12,10 +12,11 @@ import numpy as np
 from neurotour.core.arrays import as_int64, insert_sorted
 from neurotour.core.jit import helper, inline, kernel
 from neurotour.core.random import RandomState, below
+from neurotour.core.simd import lowest_bit
 from neurotour.core.types import Floats, Int32s, Int64s
 from neurotour.tours.graph.costs import Costs, Records, TourGraph, cost, is_fixed
 from neurotour.tours.search.cycles import Cycles, Links, empty_cycles, find_cycles, has_edge
-from neurotour.tours.search.moves import (
+from neurotour.tours.search.pieces import (
     MOST_PIECES,
     PIECES,
     ArrayTour,
@@ -23,25 +24,32 @@ from neurotour.tours.search.moves import (
     holds,
     node_at,
     piece_holding,
+    place_of,
     rearrange,
 )
 
-_JOIN_CANDIDATES = 6  # the cheapest joins nearly always add one of a node's first few candidates
-_JOIN_EFFORT = 3000  # in nodes looked at, so that a long loop does not make one trial slow
+JOIN_CANDIDATES = 6  # the cheapest joins nearly always add one of a node's first few candidates
+# The search for a join looks at this many nodes of a loop. A cycle that gains more is likelier to afford a
+# join, so it gets more for each multiple of the local scale that it gains.
+_LEAST_EFFORT, _EFFORT_A_SCALE, _MOST_EFFORT = 60, 600, 3000
 _EFFORT_A_JOIN = 8  # trying a join takes about as long as looking at this many nodes
-_SLACK = 0.1  # joins may gain, so a cycle is tried even if it loses this share of the local scale
+_SLACK = 0.02  # joins may gain, so a cycle is tried even if it loses this share of the local scale
 
 
 class PopulationState(NamedTuple):
-    """An edge that k other members hold pays `entropy_penalty[k]` times the sum of its ends' `scale`."""
+    """An edge that k other members hold pays the entropy weight × `entropy_loss[k]` × its ends' `scale`."""
 
     links: Int32s  # (members, n, 2)
     donors: Int32s  # `links` as the generation began
     neighbours: Int32s  # (n, 2 × members): `donors` node by node, for counting edge frequencies
     costs: Costs
-    random: RandomState  # (members, 1)
-    entropy_penalty: Floats
+    random: RandomState  # (members + 1, 1). The last is for the ring
+    ring: Int64s  # each member takes from the one before it
+    entropy_loss: Floats
     scale: Floats
+    near: Int32s  # each node's first `JOIN_CANDIDATES`, apart from their costs so that they fit the cache
+    best: ArrayTour  # the shortest tour that has ended a generation, if it cost less than `record` at first
+    record: Costs  # one number: its cost
 
 
 class CrossoverWorkspace(NamedTuple):
@@ -71,18 +79,22 @@ def _next_node(links: Links, node: int, previous: int) -> int:
     return links[np.uint32(node), 0] ^ links[np.uint32(node), 1] ^ previous
 
 
-@kernel
-def lay_out(links: Links, node: int, tour: ArrayTour) -> None:
-    """Write the tour as an array that begins at `node`."""
-    previous = as_int64(links[node, 0])
-    for place in range(len(links)):
-        tour.order[place], tour.position[np.uint32(node)] = node, place
-        previous, node = node, _next_node(links, node, previous)
+@helper
+def _lay_out(links: Links, node: int, tour: ArrayTour) -> None:
+    """Write the tour as an array that begins at `node`: from both ends, as two walks take the time of one."""
+    n = len(links)
+    low, high = node, as_int64(links[node, 0])
+    before, after = high, low
+    for place in range((n + 1) // 2):
+        tour.order[place], tour.position[np.uint32(low)] = low, place
+        tour.order[np.uint64(n - 1 - place)], tour.position[np.uint32(high)] = high, n - 1 - place
+        before, low = low, _next_node(links, low, before)
+        after, high = high, _next_node(links, high, after)
 
 
 @helper
 def _price(graph: TourGraph, state: PopulationState, member: int, cycle: Int32s) -> tuple[int, float]:
-    """The gains, in cost and in entropy penalties, from swapping a cycle's even edges for its odd ones."""
+    """The gains, in cost and in entropy, from swapping a cycle's even edges for its odd ones."""
     gain, relief = 0, 0.0
     a = as_int64(cycle[-1])
     for index in range(len(cycle)):
@@ -91,7 +103,7 @@ def _price(graph: TourGraph, state: PopulationState, member: int, cycle: Int32s)
         for slot in range(len(row)):
             frequency = np.int32(frequency + (row[slot] == cycle[index]))
         others = frequency - has_edge(state.donors[member], a, b)
-        penalty = state.entropy_penalty[others] * (state.scale[a] + state.scale[b])
+        penalty = state.entropy_loss[others] * (state.scale[a] + state.scale[b])
         # The edges come from each tour in turn, so the sums change sign with each one.
         gain, relief = cost(graph, a, b) - gain, penalty - relief
         a = b
@@ -116,7 +128,7 @@ def _add_cuts(position: Int32s, cuts: Int32s, cycle: Int32s, count: int) -> int:
         p, q = position[cycle[index]], position[cycle[index + 1]]
         if abs(p - q) == len(position) - 1:
             return 0
-        cut = as_int64(min(p, q))
+        cut = as_int64(max(p, q))
         if abs(p - q) == 1 and not holds(cuts, count, cut):
             insert_sorted(cuts, cuts, 0, count, cut, cut)
             count += 1
@@ -129,18 +141,18 @@ def _smallest_loop(links: Links, workspace: CrossoverWorkspace, count: int) -> i
     order, position = workspace.tour
     smallest, pieces, loop = workspace.plans[0], workspace.plans[1], workspace.plans[2]
     for piece in range(count + 1):
-        pieces.first[piece] = workspace.cuts[piece - 1] + 1 if piece else 0
-        pieces.last[piece] = workspace.cuts[piece] if piece < count else len(order) - 1
-        workspace.piece_at[pieces.first[piece]] = workspace.piece_at[pieces.last[piece]] = piece
+        pieces.starts[piece] = workspace.cuts[piece - 1] if piece else 0
+        pieces.stops[piece] = workspace.cuts[piece] if piece < count else len(order)
+        workspace.piece_at[pieces.starts[piece]] = workspace.piece_at[pieces.stops[piece] - 1] = piece
     fewest = len(order) + 1
     for origin in range(count + 1):
-        piece, place = origin, as_int64(pieces.first[origin])
+        piece, place = origin, as_int64(pieces.starts[origin])
         size = loop.count = 0
         previous = as_int64(links[order[place], 0])
-        while pieces.first[piece] >= 0:
-            end = pieces.first[piece] + pieces.last[piece] - place
-            loop.first[loop.count], loop.last[loop.count] = place, end
-            pieces.first[piece] = -1  # traced
+        while pieces.starts[piece] >= 0:
+            end = pieces.starts[piece] + pieces.stops[piece] - 1 - place
+            loop.starts[loop.count], loop.stops[loop.count] = place + (end < place), end + (end >= place)
+            pieces.starts[piece] = -1  # traced
             loop.count += 1
             size += abs(end - place) + 1
             if end != place:
@@ -156,53 +168,87 @@ def _smallest_loop(links: Links, workspace: CrossoverWorkspace, count: int) -> i
 
 @helper
 def _cheapest_join(
-    graph: TourGraph, links: Links, workspace: CrossoverWorkspace, lowest: int, join: Int32s
+    graph: TourGraph,
+    near: Int32s,
+    links: Links,
+    workspace: CrossoverWorkspace,
+    lowest: int,
+    effort: int,
+    join: Int32s,
 ) -> bool:
     """Find the cheapest exchange, if any is under `lowest`, that joins the loop in `plans[0]` to another.
 
-    Of a long loop only so much is searched, shared out among its pieces.
+    Of a long loop only `effort` nodes are searched, shared out among its pieces.
     """
-    loop, found, effort = workspace.plans[0], False, _JOIN_EFFORT
+    order, position = workspace.tour
+    loop, limit = workspace.plans[0], lowest
     for index in range(loop.count):
-        first, last = as_int64(loop.first[index]), as_int64(loop.last[index])
-        low, high = (first, last) if first < last else (last, first)
+        start, stop = as_int64(loop.starts[index]), as_int64(loop.stops[index])
         floor = effort - effort // (loop.count - index)
-        for place in range(low, high + 1):
+        for place in range(min(start, stop), max(start, stop)):
             if effort < floor:
                 break
-            a, effort = node_at(workspace.tour.order, place), effort - 1
-            for slot in range(_JOIN_CANDIDATES):
-                candidate = graph.candidates[a, slot]
-                there = workspace.tour.position[np.uint64(candidate.node)]
-                in_this_piece = np.uint32(there - low) <= high - low
-                if in_this_piece or piece_holding(loop, as_int64(there)) >= 0:
-                    continue
-                effort -= _EFFORT_A_JOIN
-                for side in range(2):
-                    b, c = as_int64(links[a, side]), candidate.node
-                    opening = candidate.cost - cost(graph, a, b)
-                    if opening >= lowest or is_fixed(graph, a, b):
-                        continue
-                    for other_side in range(2):
-                        d = as_int64(links[c, other_side])
-                        price = opening + cost(graph, b, d) - cost(graph, c, d)
-                        if price < lowest and not is_fixed(graph, c, d):
-                            lowest, found = price, True
-                            join[0], join[1], join[2], join[3] = b, a, c, d
-    return found
+            a, effort = node_at(order, place), effort - 1
+            outside = 0  # a bit for each candidate that is not in this piece
+            for slot in range(JOIN_CANDIDATES):
+                there = place_of(position, node_at(near[a], slot))
+                outside |= ((start > there) == (stop > there)) << slot
+            if not outside:
+                continue
+            legs = cost(graph, a, node_at(links[a], 0)), cost(graph, a, node_at(links[a], 1))
+            while outside:
+                candidate = graph.candidates[a, lowest_bit(outside)]
+                outside &= outside - 1
+                if candidate.cost - max(legs[0], legs[1]) >= lowest:
+                    break
+                if piece_holding(loop, place_of(position, candidate.node)) >= loop.count:
+                    effort -= _EFFORT_A_JOIN
+                    lowest = _try_joins(graph, links, a, legs, candidate, lowest, join)
+    return lowest < limit
+
+
+@inline
+def _try_joins(
+    graph: TourGraph,
+    links: Links,
+    a: int,
+    legs: tuple[int, int],
+    candidate: Records,
+    lowest: int,
+    join: Int32s,
+) -> int:
+    """Note the cheapest exchange that adds this edge at `a`, if it is under `lowest`. Return the lowest."""
+    c = candidate.node
+    for other_side in range(2):
+        d = node_at(links[np.uint64(c)], other_side)
+        opening = candidate.cost - cost(graph, c, d)
+        for side in range(2):
+            b = node_at(links[a], side)
+            price = opening + cost(graph, b, d) - legs[side]
+            if price < lowest and not (is_fixed(graph, a, b) or is_fixed(graph, c, d)):
+                lowest = price
+                join[0], join[1], join[2], join[3] = b, a, c, d
+    return lowest
 
 
 @inline
 def _try_cycle(
-    graph: TourGraph, state: PopulationState, member: int, workspace: CrossoverWorkspace, cycle: Int32s
+    graph: TourGraph,
+    state: PopulationState,
+    member: int,
+    workspace: CrossoverWorkspace,
+    cycle: Int32s,
+    weight: float,
 ) -> None:
     """Swap the cycle's edges and join the loops that this leaves. Undo it all unless the member gains."""
     links = state.links[member]
     for index in range(len(cycle)):
         if has_edge(links, cycle[index - 1], cycle[index]) != (index & 1 == 1):
             return  # an earlier join changed this edge
-    slack = _SLACK * state.scale[cycle[0]]
-    gain, relief = _price(graph, state, member, cycle)
+    scale = state.scale[cycle[0]]
+    slack = _SLACK * scale
+    gain, entropy = _price(graph, state, member, cycle)
+    relief = weight * entropy
     if gain + relief + slack <= 0 or len(cycle) >= 2 * MOST_PIECES:
         return
     exchange, cuts, joins = cycle, 0, 0
@@ -221,37 +267,61 @@ def _try_cycle(
         if joins == len(workspace.joins):
             break
         exchange = workspace.joins[joins]
-        if not _cheapest_join(graph, links, workspace, int(gain + relief + slack), exchange):
+        budget = gain + relief + slack
+        effort = min(_LEAST_EFFORT + _EFFORT_A_SCALE * max(budget, 0) / (1 + scale), _MOST_EFFORT)
+        if not _cheapest_join(graph, state.near, links, workspace, int(budget), int(effort), exchange):
             break
-        more_gain, more_relief = _price(graph, state, member, exchange)
-        gain, relief, joins = gain + more_gain, relief + more_relief, joins + 1
+        more_gain, entropy = _price(graph, state, member, exchange)
+        gain, relief, joins = gain + more_gain, relief + weight * entropy, joins + 1
     for undone in range(joins - 1, -1, -1):
         _swap(links, workspace.joins[undone], -1)
     _swap(links, cycle, -1)
 
 
 @kernel
-def cross(graph: TourGraph, state: PopulationState, workspace: CrossoverWorkspace, pairs: Int64s) -> int:
-    """For each (member, donor), improve the member with the donor's edges. Return the number of cycles."""
+def cross(
+    graph: TourGraph,
+    state: PopulationState,
+    workspace: CrossoverWorkspace,
+    weights: Floats,
+    begin: int,
+    end: int,
+) -> int:
+    """Improve the members at these places of the ring, each with the edges of the one before it.
+
+    The whole ring gets a generation for each entropy weight. A part of it gets one, which the caller ends.
+    Return the number of cycles in the last.
+    """
     total, cycles = 0, workspace.cycles
-    for pair in range(len(pairs)):
-        member, random = pairs[pair, 0], state.random[pairs[pair, 0]]
-        count = find_cycles(state.links[member], state.donors[pairs[pair, 1]], cycles, random)
-        if count:
-            lay_out(state.links[member], below(random, len(workspace.buffer)), workspace.tour)
-        for number in range(count):
-            cycle = cycles.nodes[cycles.starts[number] : cycles.starts[number + 1]]
-            _try_cycle(graph, state, member, workspace, cycle)
-        total += count
+    for weight in weights:
+        total = 0
+        for place in range(begin, end):
+            member, donor = state.ring[place], state.ring[place - 1]
+            count = find_cycles(state.links[member], state.donors[donor], cycles, state.random[member])
+            if count:
+                _lay_out(state.links[member], below(state.random[member], len(state.scale)), workspace.tour)
+            for number in range(count):
+                cycle = cycles.nodes[cycles.starts[number] : cycles.starts[number + 1]]
+                _try_cycle(graph, state, member, workspace, cycle, weight)
+            total += count
+        if end - begin == len(state.ring):
+            end_generation(state)
     return total
 
 
 @kernel
-def publish(state: PopulationState) -> None:
-    """Begin a generation: bring `donors` and `neighbours` up to date."""
+def end_generation(state: PopulationState) -> None:
+    """Bring `donors`, `neighbours` and `best` up to date, and shuffle the ring."""
+    shortest = 0
     for member in range(len(state.links)):
         new, old = state.links[member], state.donors[member]
         for node in range(len(new)):
             if (new[node, 0] != old[node, 0]) | (new[node, 1] != old[node, 1]):
                 state.neighbours[node, 2 * member] = old[node, 0] = new[node, 0]
                 state.neighbours[node, 2 * member + 1] = old[node, 1] = new[node, 1]
+        shortest = member if state.costs[member] < state.costs[shortest] else shortest
+        place = below(state.random[-1], member + 1)
+        state.ring[member], state.ring[place] = state.ring[place], state.ring[member]
+    if state.costs[shortest] < state.record[0]:
+        state.record[0] = state.costs[shortest]
+        _lay_out(state.links[shortest], as_int64(0), state.best)

@@ -1,20 +1,16 @@
 """Ever larger populations of tours, each recruited by descents and then cooled under crossover."""
 
-import itertools
+import functools
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from neurotour._run import Step
-from neurotour.core.random import stream
-from neurotour.core.types import Int32s
-from neurotour.tours.graph.costs import tour_cost
 from neurotour.tours.search.cycles import links_of
-from neurotour.tours.search.moves import ArrayTour
-from neurotour.tours.search.population import Member, TourPopulation, local_scale
+from neurotour.tours.search.population import Crossover, Member, TourPopulation
+from neurotour.tours.search.recruits import Recruits, member_of
 from neurotour.tours.search.search import TourSearch
-from neurotour.tours.search.windows import array_tour, search_window
 
 
 class Evolution:
@@ -22,91 +18,92 @@ class Evolution:
 
     def __init__(self, search: TourSearch, scattered: bool = False) -> None:
         self._search, self._run, self._tuning = search, search.run, search.parameters.evolution
-        self._scattered = scattered
-        self._scale = local_scale(search.graph, search.encoding.no_road)
-        self._members = [self._member(order) for order in search.given] if len(search.given) > 1 else []
+        self._members = [member_of(search, order) for order in search.given] if len(search.given) > 1 else []
+        self._recruits = Recruits(search, scattered)
+
+    @functools.cached_property
+    def _crossover(self) -> Crossover:
+        return Crossover(self._search.graph, self._search.encoding.no_road, self._run)
+
+    def recruit_early(self) -> None:
+        """Give another thread a member to make while the best tour has its first descent."""
+        self._recruits.send_for(1, self._tuning.noise, settled=False)
 
     def evolve(self, first: int, last: float) -> Iterator[Step]:
         """Cool populations that grow from size `first` to `last`, each from the one before while warm."""
         search, tuning = self._search, self._tuning
         largest = min(tuning.most_members, tuning.most_member_nodes // search.n)
         growth = tuning.growth_when_large if search.is_large else tuning.growth
-        noise = tuning.light_noise if search.is_large else tuning.noise
         self._members.append(self._best_member())
         size = max(first, len(self._members))
+        self._send_for(size, tuning.light_noise if search.is_large else tuning.noise)
         yield from (step._replace(fraction=0.0) for step in search.kick(tuning.first_kick_work))
         costs = []
         while True:
-            kicks = search.kick(tuning.later_kick_work * size)
-            for _ in itertools.chain(self._recruit(size, noise), self._cool(), kicks):
+            following = int(min(largest, last, int(growth * size) | 1))
+            for _ in self._raise_population(size, following):
                 yield search.step(size / (2 * last))
             costs.append(search.cost)
             has_settled = last < math.inf and costs.count(search.cost) >= tuning.settled_after
             if size >= last or has_settled:
                 return
-            noise = tuning.noise
-            if size < largest:
-                size = min(largest, int(growth * size) | 1)
-            else:
+            if size >= largest:
                 self._members = []
+            size = following
 
-    def _member(self, order: Int32s) -> Member:
-        return Member(links_of(order), tour_cost(self._search.graph, order))
+    def _raise_population(self, size: int, following: int) -> Iterator[object]:
+        """Fill a population, cool it, and kick the best tour. The next one will have `following` members."""
+        search, tuning = self._search, self._tuning
+        self._send_for(size, tuning.noise)
+        for member in self._recruits.collect():
+            self._members.append(member)
+            if search.n >= tuning.fewest_for_pairs:
+                pair = self._population([self._best_member(), member])
+                pair.improve_first()
+                self._offer(pair)
+            yield None
+        population = self._population(self._members)
+        if not population.uses_threads:
+            self._send_for(following, tuning.noise)
+        yield from self._cool(population)
+        yield from search.kick(tuning.later_kick_work * size)
+
+    def _send_for(self, size: int, noise: tuple[float, float]) -> None:
+        """Send for the members that a population of this size lacks, as far as it still has time to cool."""
+        may_stop_short = len(self._members) >= self._tuning.first_size
+        clock = self._run.pace(self._tuning.recruiting_share)
+        lacking = size - len(self._members) - self._recruits.count
+        self._recruits.send_for(lacking, noise, is_late=lambda: may_stop_short and clock() > 1)
+
+    def _cool(self, population: TourPopulation) -> Iterator[None]:
+        """Lower the weight of entropy to nothing, by the clock if that is quicker, and let members settle."""
+        tuning = self._tuning
+        generations = int(tuning.patience * math.sqrt(len(self._members)))
+        ages = np.arange(1, math.ceil(tuning.last_age * generations) + 1) / generations
+        first_weight = tuning.entropy_weight / (tuning.haste if self._search.is_large else 1)
+        weights = first_weight * np.maximum(1 - ages, 0)
+        clock, done = self._run.pace(tuning.cooling_share), 0
+        for age in (tuning.handover_age, tuning.elite_age, tuning.last_age):
+            end = min(math.ceil(age * generations), len(weights))
+            while done < end:
+                some = weights[done : min(end, done + population.generations_a_slice)]
+                yield from population.advance(some)
+                self._offer(population)
+                yield
+                if population.has_converged:
+                    return
+                done = max(done + len(some), int(clock() * generations))
+            if age == tuning.handover_age:
+                self._members = population.members()
+            elif age == tuning.elite_age:
+                population.replace_worst(self._best_member())
 
     def _best_member(self) -> Member:
         return Member(links_of(self._search.order), self._search.cost)
 
-    def _recruit(self, size: int, noise: tuple[float, float]) -> Iterator[None]:
-        """Fill the population with descents from noisy greedy tours, leaving time for it to cool."""
-        search, tuning = self._search, self._tuning
-        best = array_tour(search.order)
-        may_stop_short = len(self._members) >= tuning.first_size
-        clock = self._run.pace(tuning.recruiting_share)
-        seeds = list(itertools.islice(search.seeds, size - len(self._members)))
+    def _population(self, members: list[Member]) -> TourPopulation:
+        return TourPopulation(self._crossover, members, self._search.cost, next(self._search.seeds))
 
-        def recruit(seed: int) -> Member | None:
-            if (may_stop_short and clock() > 1) or self._run.stopping():
-                return None
-            least, most = noise
-            return self._descent(seed, least * (most / least) ** (seed / 2**64), best)
-
-        for member in self._run.imap(recruit, seeds, light=search.n < tuning.fewest_for_threads):
-            if member:
-                self._members.append(member)
-            if member and search.is_large:  # cooling is a long way off, so the best tour gains at once
-                pair = TourPopulation(search.graph, self._scale, [self._best_member(), member], 0, self._run)
-                search.offer_order(pair.first_with_second())
-            yield
-
-    def _descent(self, seed: int, noise: float, best: ArrayTour) -> Member:
-        """A new member. To save time, no move starts from an edge that the best tour has too."""
-        search, random = self._search, stream(seed)
-        order = search.greedy.scattered(random) if self._scattered else search.noisy_start(noise, random)
-        tour = array_tour(order, seed % search.n)
-        window, waiting, effort = range(search.n), np.ones(search.n, bool), search.descent_effort
-        search_window(search.graph, tour, window, best, waiting, effort, math.inf, random, self._run)
-        return self._member(tour.order)
-
-    def _cool(self) -> Iterator[None]:
-        """Lower the weight of entropy to nothing, by the clock if that is quicker, and let members settle."""
-        search, tuning = self._search, self._tuning
-        population = TourPopulation(search.graph, self._scale, self._members, next(search.seeds), self._run)
-        generations = int(tuning.patience * math.sqrt(len(self._members)))
-        clock = self._run.pace(tuning.cooling_share)
-        first_weight = tuning.entropy_weight / (tuning.haste if search.is_large else 1)
-        age = 0.0
-        while age < tuning.last_age:
-            before, age = age, max(age + 1 / generations, clock())
-            if before < tuning.elite_age <= age:
-                population.replace_worst(self._best_member())
-            differences = 0
-            for cycles in population.generation(first_weight * max(0.0, 1 - age)):
-                differences += cycles
-                yield
-            if before < tuning.handover_age <= age:
-                self._members = population.members()
-            if population.lowest_cost() < search.cost:
-                search.offer_order(population.best_order())
-                yield
-            if not differences:
-                return
+    def _offer(self, population: TourPopulation) -> None:
+        if population.record < self._search.cost:
+            self._search.offer_order(population.best_order())

@@ -22,6 +22,7 @@ class Greedy:
     def __init__(self, encoding: Encoding, neighbours: Neighbours) -> None:
         graph, edges, assigned, _ = neighbours
         self._encoding, self._graph, self._edges = encoding, graph, edges
+        self._forced = _forced_paths(encoding)
         weights = edges.penalised(graph).astype(np.float32)
         weights[edges.heads >= encoding.size] = np.inf  # free ends come last
         # Noise multiplies, so an edge that costs nothing needs some weight too.
@@ -39,10 +40,8 @@ class Greedy:
 
         With `walk`, nearest-neighbour walks over the candidates take their edges first.
         """
-        keys = np.empty(len(self._weights), np.int64)
-        _draw_keys(self._weights, noise, random, keys.view(np.float32), keys.view(np.int32))
-        keys.sort()
-        links, far_end = _forced_paths(self._encoding)
+        keys = _ranked(self._weights, noise, random)
+        links, far_end = (array.copy() for array in self._forced)
         if walk:
             _walk(self._graph, int(random[0] % len(links)), links, far_end, np.zeros(len(links), bool))
         _link(self._edges.tails, self._edges.heads, keys, links, far_end)
@@ -50,8 +49,8 @@ class Greedy:
 
     def scattered(self, random: RandomState) -> Int32s:
         """A tour that takes the edges in random order, whatever they cost."""
-        keys = np.random.default_rng(random).permutation(len(self._weights))
-        links, far_end = _forced_paths(self._encoding)
+        keys = _ranked(np.ones_like(self._weights), 1.0, random)
+        links, far_end = (array.copy() for array in self._forced)
         _link(self._edges.tails, self._edges.heads, keys, links, far_end)
         return _chained(self._graph, links, len(keys), random)
 
@@ -67,6 +66,14 @@ def _forced_paths(encoding: Encoding) -> tuple[Int32s, Int32s]:
     links, far_end = np.full((n, 2), -1, np.int32), np.arange(n, dtype=np.int32)
     _link(tails, heads, np.arange(len(tails)), links, far_end)
     return links, far_end
+
+
+def _ranked(weights: np.ndarray, noise: float, random: RandomState) -> Int64s:
+    """Keys whose low halves are the edges' numbers, in the order of their noisy weights."""
+    keys = np.empty(len(weights), np.int64)
+    _draw_keys(weights, noise, random, keys.view(np.float32), keys.view(np.int32))
+    keys.sort()
+    return keys
 
 
 def _chained(graph: TourGraph, links: Int32s, reach: int, random: RandomState) -> Int32s:

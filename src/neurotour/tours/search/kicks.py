@@ -9,11 +9,13 @@ from neurotour.core.jit import helper, inline, kernel
 from neurotour.core.random import RandomState, below
 from neurotour.core.types import Flags, Int32s, Int64s
 from neurotour.tours.graph.costs import TourGraph, cost, is_fixed
-from neurotour.tours.search.moves import ArrayTour, Window, find_move, holds, node_at, rearrange
+from neurotour.tours.search.best_first import Frontier, find_move_best_first
+from neurotour.tours.search.moves import Effort, Window, find_move
+from neurotour.tours.search.pieces import ArrayTour, holds, node_at, rearrange
 
 _LONGEST_WALK = 30  # candidate edges, from one cut of a kick to the next. Longer walks make wider kicks
 _TRIES_A_CUT = 4  # walks, since one may end at a fixed edge or at a cut already made
-# Work is counted in candidates looked at. These are the rough equivalents of the other steps.
+# Work is counted in exchanges tried. These are the rough equivalents of the other steps.
 _WORK_A_KICK = 20
 _NODES_MOVED_A_WORK = 32
 
@@ -24,11 +26,6 @@ class NodeQueue(NamedTuple):
     ring: Int32s
     cursor: Int64s
     waiting: Flags
-
-
-class Effort(NamedTuple):
-    links: int  # the most links in a move
-    cuts: int  # edges that a kick replaces; 0 for no kicks
 
 
 @inline
@@ -50,9 +47,10 @@ def _pop(queue: NodeQueue) -> int:
 @helper
 def _carry_out(window: Window, queue: NodeQueue) -> None:
     """Make the planned move or kick, and wake the nodes at the edges that it changes."""
-    plan = window.plans[-1]
+    plan = window.plans[0]
     for piece in range(plan.count):
-        for end in (plan.first[piece], plan.last[piece]):
+        start, stop = plan.starts[piece], plan.stops[piece]
+        for end in (as_int64(min(start, stop)), max(start, stop) - 1):
             if window.low < end < window.high:
                 _push(queue, as_int64(window.tour.order[end]))
     begin, end = rearrange(window.tour, window.low, plan, window.buffer)
@@ -67,9 +65,9 @@ def _choose_cuts(graph: TourGraph, window: Window, most: int, random: RandomStat
     node = node_at(order, window.low + below(random, window.high - window.low))
     walk = 1 + below(random, _LONGEST_WALK)
     for _ in range(_TRIES_A_CUT * most):
-        cut = position[node] - below(random, 2)
-        is_inside = window.low <= cut < window.high
-        may_cut = is_inside and not is_fixed(graph, node_at(order, cut), node_at(order, cut + 1))
+        cut = position[node] + below(random, 2)
+        is_inside = window.low < cut <= window.high
+        may_cut = is_inside and not is_fixed(graph, node_at(order, cut - 1), node_at(order, cut))
         if may_cut and not holds(cuts, count, cut):
             insert_sorted(cuts, cuts, 0, count, cut, cut)
             count += 1
@@ -90,15 +88,15 @@ def _plan_kick(graph: TourGraph, window: Window, count: int) -> int:
 
     Four cuts make a double bridge, which no sequential move can make.
     """
-    order, cuts, plan = window.tour.order, window.buffer, window.plans[-1]
+    order, cuts, plan = window.tour.order, window.buffer, window.plans[0]
     plan.count = count + 1
-    plan.first[0], plan.last[0] = window.low, cuts[0]
-    plan.first[count], plan.last[count] = cuts[count - 1] + 1, window.high
+    plan.starts[0], plan.stops[0] = window.low, cuts[0]
+    plan.starts[count], plan.stops[count] = cuts[count - 1], window.high + 1
     for index in range(1, count):
-        plan.first[index], plan.last[index] = cuts[count - 1 - index] + 1, cuts[count - index]
+        plan.starts[index], plan.stops[index] = cuts[count - 1 - index], cuts[count - index]
     gain = 0
     for index in range(count):
-        end, start = as_int64(plan.last[index]), as_int64(plan.first[index + 1])
+        end, start = plan.stops[index] - 1, as_int64(plan.starts[index + 1])
         gain += cost(graph, node_at(order, end), node_at(order, end + 1))
         gain -= cost(graph, node_at(order, end), node_at(order, start))
     return gain
@@ -122,13 +120,15 @@ def improve(
     kept: ArrayTour,
     queue: NodeQueue,
     effort: Effort,
+    frontier: Frontier | None,
     random: RandomState,
     work: int,
 ) -> int:
     """Make moves until the queue is empty, or kick, until about `work` is done. Return the gain.
 
     No move starts from an edge of `kept`, since such a search has most likely failed before. When
-    kicking, `kept` must equal the tour, and holds it as it was before the current kick.
+    kicking, `kept` must equal the tour, and holds it as it was before the current kick. The kernel is
+    compiled apart for a `frontier` and for None, so that most problems never wait for the wider search.
     """
     # Moves are sought here and not in a helper, as each level of calls above them takes a second to compile.
     total = window.work[0] = 0
@@ -152,7 +152,10 @@ def improve(
                 t2 = node_at(window.tour.order, p2)
                 if abs(kept.position[t1] - kept.position[t2]) == 1 or is_fixed(graph, t1, t2):
                     continue
-                found = find_move(graph, window, p1, p2, effort.links)
+                if frontier is None:
+                    found = find_move(graph, window, p1, p2, effort)
+                else:
+                    found = find_move_best_first(graph, window, frontier, p1, p2, effort)
                 if found:
                     _carry_out(window, queue)
                     gain += found

@@ -27,19 +27,28 @@ def stages_of(search: TourSearch, before_proof: bool = False) -> Iterator[tuple[
     timed = search.run.time_limit is not None and not before_proof
     if problem.directed and problem.n >= parameters.plan.fewest_for_two_way and not len(problem.fixed_edges):
         yield "two-way search", _search_both_ways(search)
+    evolution = Evolution(search)
+    if not search.is_large:
+        evolution.recruit_early()
     yield "lin-kernighan", search.descend()
+    lacks_geometry = _lacks_geometry(search)
+    if lacks_geometry:
+        search.widen()
+        evolution = Evolution(search)
     if search.is_blocked() and not before_proof:
         repair = _Repair(search)
         yield "cycle covers", repair.steps()
         if repair.no_tour_exists:
             return
-    if _lacks_geometry(search):
-        yield "penalties", search.penalise()
+    if lacks_geometry and not search.is_blocked():
+        if not problem.directed:  # a one-way matrix has had the assignment's penalties all along
+            yield "penalties", search.penalise()
+        yield "best-first moves", search.descend()
     if search.is_huge:
         yield "kicks", search.kick(math.inf if timed else parameters.local_search.lone_kick_work)
         return
     first, last = _population_sizes(search)
-    yield "kicks and crossover", Evolution(search).evolve(first, math.inf if timed else last)
+    yield "kicks and crossover", evolution.evolve(first, math.inf if timed else last)
     if problem.n <= parameters.plan.most_for_restarts and not before_proof:
         yield "restarts", _restart(search, last)
 
@@ -48,27 +57,30 @@ def _population_sizes(search: TourSearch) -> tuple[int, int]:
     """The size of the first population, and of the last if there is no time limit."""
     tuning, run = search.parameters.evolution, search.run
     last = next((size for most, size in tuning.last_sizes if search.n <= most), tuning.last_size_beyond)
-    if search.problem.n <= tuning.momentary_stops and run.time_limit is None and run.target is None:
-        return last, last
+    if search.problem.n <= tuning.momentary_stops:
+        last *= tuning.one_way_factor if search.problem.directed else 1
+        if run.time_limit is None and run.target is None:
+            return last, last
     return tuning.first_size_when_large if search.is_large else tuning.first_size, last
 
 
 def _lacks_geometry(search: TourSearch) -> bool:
-    """Whether a symmetric matrix is far from the triangle inequality, as a random or a sparse one is."""
+    """Whether a matrix is far from the triangle inequality, as a random or a sparse one is."""
     problem = search.problem
-    if problem.matrix is None or problem.directed or search.is_blocked():
+    if problem.matrix is None:
         return False
     tour = search.answer().tour
     legs, skips = problem.matrix[tour[:-1], tour[1:]], problem.matrix[tour[:-2], tour[2:]]
     return 2 * (skips > search.parameters.plan.detour_factor * (legs[:-1] + legs[1:])).sum() > len(skips)
 
 
-def _is_awkward(search: TourSearch) -> bool:
-    """Whether searches are apt to agree on a wrong tour, as they are for all but evenly spread points."""
-    if search.problem.points is None:
-        return True
-    legs = np.sort(search.leg_costs())
-    return legs[-1] > search.parameters.plan.uneven_legs * legs[len(legs) // 2]
+def _searches_to_agree(search: TourSearch) -> float:
+    """The quorum. Searches are apt to agree on a wrong tour for all but evenly spread points."""
+    tuning, legs = search.parameters.plan, np.sort(search.leg_costs())
+    if search.problem.directed:
+        return tuning.quorum_when_one_way
+    is_even = search.problem.points is not None and legs[-1] <= tuning.uneven_legs * legs[len(legs) // 2]
+    return tuning.quorum if is_even else tuning.quorum_when_awkward
 
 
 def _restart(search: TourSearch, first: int) -> Iterator[Step]:
@@ -78,8 +90,7 @@ def _restart(search: TourSearch, first: int) -> Iterator[Step]:
     hard, so they raise both the votes that the best cost needs and the size of the next search.
     """
     tuning = search.parameters.plan
-    quorum = first * (tuning.quorum_when_awkward if _is_awkward(search) else tuning.quorum)
-    usual = first * (tuning.one_way_factor if search.problem.directed else 1)
+    quorum, least = first * _searches_to_agree(search), first // 2
     rounding = search.n  # tours of one length can differ by this much in cost
     votes = cast = first
     for scattered in itertools.cycle([True, False]):  # each way to start has blind spots of its own
@@ -87,9 +98,7 @@ def _restart(search: TourSearch, first: int) -> Iterator[Step]:
         lacking = quorum + dissent - votes
         if lacking <= 0 or cast >= tuning.most_votes:
             return
-        size = (
-            int(min(max(lacking, tuning.least_restart_size), usual + dissent, tuning.most_restart_size)) | 1
-        )
+        size = int(min(max(lacking, least), first + dissent, tuning.most_restart_size)) | 1
         fork = search.fork(search.greedy.scattered(stream(next(search.seeds))))
         for _ in itertools.chain(fork.descend(), Evolution(fork, scattered).evolve(size, size)):
             yield search.step(cast / (cast + size))

@@ -4,6 +4,7 @@ import copy
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from neurotour.tours.graph.encoding import Encoding
 from neurotour.tours.graph.repeats import Places
 from neurotour.tours.parameters import TourParameters
 from neurotour.tours.search.greedy import Greedy, hasty_order
-from neurotour.tours.search.kicks import Effort
+from neurotour.tours.search.moves import Effort
 from neurotour.tours.search.windows import sweep
 from neurotour.tours.strokes import DirectedTour
 
@@ -42,8 +43,9 @@ class TourSearch:
         self._tuning = tuning = parameters.local_search
         self.is_large = self.n >= tuning.large_windows * tuning.window
         self.is_huge = self.n > parameters.evolution.most_nodes
-        self.descent_effort = Effort(tuning.descent_links, cuts=0)
-        self._kick_cuts = tuning.kick_cuts
+        self.descent_effort = Effort(tuning.descent_links, tuning.breadth, cuts=0)
+        cuts = tuning.kick_cuts_when_one_way if problem.directed else tuning.kick_cuts
+        self.kick_effort = Effort(tuning.kick_links, tuning.breadth, cuts)
         self._walks = False
 
     def answer(self) -> DirectedTour:
@@ -82,10 +84,12 @@ class TourSearch:
             self.order, self.cost = order, cost
         return cost == self.cost
 
-    def fork(self, order: Int32s) -> Self:
-        """A search on the same graph that knows no tour but this one."""
+    def fork(self, order: Int32s | None = None) -> Self:
+        """A search on the graph as it is now that knows no tour but this one, or else the best."""
         fork = copy.copy(self)
-        fork.order, fork.cost, fork.given = order, tour_cost(self.graph, order), []
+        fork.given = []
+        if order is not None:
+            fork.order, fork.cost = order, tour_cost(self.graph, order)
         return fork
 
     def _encode(self, tour: DirectedTour) -> Int32s:
@@ -121,7 +125,7 @@ class TourSearch:
         yield
 
     def penalise(self) -> Iterator[Step]:
-        """Take the Held-Karp bound's penalties, choose the candidates anew under them, and descend again.
+        """Take the Held-Karp bound's penalties, and choose the candidates anew under them.
 
         This is for costs without geometry, where only penalties keep moves from chasing the cheapest edges.
         """
@@ -129,16 +133,21 @@ class TourSearch:
 
         tuning = self.parameters.candidates
         ascent, edges = start_ascent(self.encoding, self.graph, self.neighbours.edges, self.order)
-        yield from (
-            self.step(0.0)
-            for _ in ascent.climb(edges, np.geomspace(*tuning.ascent_rates, tuning.ascent_steps))
-        )
+        count = min(tuning.ascent_steps, self.n // tuning.nodes_an_ascent_step)
+        yield from (self.step(0.0) for _ in ascent.climb(edges, np.geomspace(*tuning.ascent_rates, count)))
         graph, outward = with_penalties(self.graph, ascent.best), self.neighbours.outward[:, :0]
         count = tuning.kept_when_penalised + self.n - self.encoding.size
         steps = self._choose_candidates(self.neighbours._replace(graph=graph, outward=outward), count)
         yield from (self.step(0.5) for _ in steps)
-        self._kick_cuts = self._tuning.kick_cuts_when_penalised
-        yield from self.descend()
+
+    def widen(self) -> None:
+        """Seek moves best first from now on, for costs without geometry."""
+        tuning = self._tuning
+        if self.problem.n > self.parameters.evolution.momentary_stops:
+            self.parameters = replace(self.parameters, evolution=self.parameters.evolution_without_geometry)
+        links = int(tuning.best_first_links * math.sqrt(self.n))
+        self.descent_effort = Effort(links, tuning.breadth, cuts=0, is_best_first=True)
+        self.kick_effort = self.descent_effort._replace(cuts=tuning.kick_cuts_without_geometry)
 
     def noisy_start(self, noise: float, random: RandomState) -> Int32s:
         """Another first tour, made in the way that suited this problem best."""
@@ -161,8 +170,7 @@ class TourSearch:
 
     def kick(self, work: float) -> Iterator[Step]:
         """Kick the best tour with this much work a node."""
-        tuning = self._tuning
-        effort = Effort(tuning.kick_links, self._kick_cuts)
+        tuning, effort = self._tuning, self.kick_effort
         round_work = min(work, max(tuning.least_round_work, tuning.round_work // self.n))
         widths = itertools.cycle([tuning.wide_window_factor * tuning.window, tuning.window])
         done = 0.0
@@ -173,8 +181,8 @@ class TourSearch:
 
     def _windows(self, width: int) -> int:
         """How many windows of at least about this width to cut: an even number, to keep two threads busy."""
-        if self.n < self._tuning.fewest_for_windows:
-            return 1
+        if self.n < self._tuning.fewest_for_windows or self.descent_effort.is_best_first:
+            return 1  # without geometry, a node's candidates lie all over the tour
         return 2 * max(1, self.n // (2 * width))
 
     def _sweep(self, windows: int, waiting: Flags, effort: Effort, work: float) -> Iterator[Step]:
