@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from neurotour import cli
 from neurotour.cli.shared import samples, signals
+from neurotour.cli.shared.console import announce_compiling
 from neurotour.core import cache, companion
 from neurotour.core.jit import compilation
 from neurotour.core.progress import interruption
@@ -67,3 +68,12 @@ def test_a_first_compare_has_one_companion_for_the_later_networks(monkeypatch):
         compilation.on_end(None)
     assert started == [("neurotour.lab.ahead", "gcs", "kohonen")]
     assert set(LATER_PARTS) <= set(PARTS)
+
+
+def test_the_wait_is_explained_once_however_many_steps_compile(capsys):
+    announce_compiling.cache_clear()
+    for _ in range(2):
+        announce_compiling()
+        compilation.on_start(None)
+        compilation.on_end(None)
+    assert capsys.readouterr().err.count("Compiling") == 1

@@ -73,8 +73,9 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False), flush=True)
 
 
+@functools.cache
 def announce_compiling() -> None:
-    """Explain the wait, should this process have to compile."""
+    """Explain the wait, should this process have to compile: once, however many steps ask for it."""
     from neurotour.core.cache import compiling_notice
     from neurotour.core.jit import compilation
 
