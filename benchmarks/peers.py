@@ -1,5 +1,6 @@
 """The tour solvers to beat, each giving a trace: the (seconds, length) of every better tour it finds."""
 
+import dataclasses
 import math
 import re
 import shutil
@@ -40,6 +41,7 @@ def neurotour(problem: nt.TSP, seed: int, goal: float, seconds: float) -> Trace:
         if progress.value is not None and (not trace or progress.value < trace[-1][1]):
             trace.append((time.perf_counter() - began, progress.value))
 
+    problem = dataclasses.replace(problem)  # without what an earlier run has cached
     began = time.perf_counter()
     nt.solve(problem, seed=seed, target=goal, time_limit=seconds, callback=note)
     return trace
