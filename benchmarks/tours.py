@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 from statistics import geometric_mean, mean, median
 
@@ -81,9 +81,9 @@ def optima() -> None:
 
 
 def small_optima() -> None:
-    """How often defaults are optimal on 200 generated problems of 16 to 150 stops, by the exact solver."""
+    """How often defaults are optimal on 300 generated problems of 16 to 150 stops, by the exact solver."""
     rows = []
-    for kind, problem in map(instances.small, range(1000, 1200)):
+    for kind, problem in map(instances.small, range(2000, 2300)):
         result = nt.solve(problem)
         proof = nt.solve(problem, exact=True, initial=result, time_limit=2)
         rows.append((kind, gap(result.length, proof.length), proof.stop_reason == "optimal", result.seconds))
@@ -145,14 +145,19 @@ def directed() -> None:
 
 
 def random_matrices() -> None:
-    """Costs with no geometry behind them: the gap above the lower bound, beside LKH's."""
-    costs = np.random.default_rng(0).integers(0, 10**6, (1000, 1000))
-    for name, matrix in [("symmetric", np.triu(costs) + np.triu(costs).T), ("one-way", costs)]:
-        problem = nt.TSP.from_matrix(matrix)
+    """Costs with no geometry behind them: the time to the length of LKH's first tour, and of its last."""
+    nt.solve(nt.TSP.from_matrix(np.random.default_rng(0).random((60, 60))))  # to compile
+    for seed, kind in product([10, 11, 12], ["symmetric", "one-way"]):
+        costs = np.random.default_rng(seed).integers(0, 10**6, (1000, 1000))
+        problem = nt.TSP.from_matrix(costs if kind == "one-way" else np.triu(costs) + np.triu(costs).T)
         result, bound = nt.solve(problem), nt.solve(problem, bound=True).lower_bound
-        trace = peers.lkh(problem, 0, 0, 3.0, peers.LKH_MATRIX_SETTINGS["short ascent"])
-        print(f"{name}: {gap(result.length, bound):.2f}% in {result.seconds:.2f} s;", end=" ")
-        print("LKH:", *(f"{gap(length, bound):.2f}% in {at:.2f} s" for at, length in (trace[0], trace[-1])))
+        theirs = peers.lkh(problem, 0, 0, 3.0, peers.LKH_MATRIX_SETTINGS["short ascent"])
+        ours = [peers.neurotour(problem, run, theirs[-1][1], 3.0) for run in range(3)]
+        print(f"{kind}: defaults {gap(result.length, bound):.3f}% in {result.seconds:.2f} s", end="")
+        for seconds, length in (theirs[0], theirs[-1]):
+            own = median(race.time_to(trace, length) for trace in ours)
+            print(f"; {gap(length, bound):.3f}%: LKH {seconds:.2f} s, neurotour {own:.2f} s", end="")
+        print(flush=True)
 
 
 def large() -> None:
