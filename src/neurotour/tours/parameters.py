@@ -117,6 +117,10 @@ class PlanParameters:
     subproblems_before_search: int = 8
     size_between_proofs: int = 31
     detour_factor: float = 2.0  # costs lack geometry if skipping a stop mostly costs this many times more
+    # Branching on subtours. More shortest paths find shorter tours, ever more seldom.
+    paths_a_stop: int = 5
+    most_path_stops: int = 5_000_000  # paths × stops, which bounds the time at about half a second
+    most_branches: int = 32  # of one subtour. Among so many arcs, some are nearly free to forbid
     most_covers: int = 100  # rounds of integer programming, in search of a valid tour
     cover_nodes: int = 2000  # rounds × nodes that go on once there is one, as small graphs' rounds are cheap
     most_cover_arcs: int = 100_000  # with more allowed arcs than this, only the candidates take part

@@ -78,7 +78,7 @@ def find_cycles(first: Links, second: Links, cycles: Cycles, random: RandomState
             node, begin = other, as_int64(visit[other, 1 - tour])
             if begin >= 0:
                 size, turn = height - begin, begin & 1  # turned so as to begin with the first tour's edge
-                path[np.uint64(height)] = path[begin]
+                path[np.uint64(height)] = path[begin]  # a turned loop ends with its first node
                 for offset in range(size):
                     index = np.uint64(begin + turn + offset)
                     visit[np.uint32(path[index]), offset & 1] = -1

@@ -41,9 +41,7 @@ def stages_of(search: TourSearch, before_proof: bool = False) -> Iterator[tuple[
         if repair.no_tour_exists:
             return
     if lacks_geometry and not search.is_blocked():
-        if not problem.directed:  # a one-way matrix has had the assignment's penalties all along
-            yield "penalties", search.penalise()
-        yield "best-first moves", search.descend()
+        yield from _stages_without_geometry(search)
     if search.is_huge:
         yield "kicks", search.kick(math.inf if timed else parameters.local_search.lone_kick_work)
         return
@@ -51,6 +49,18 @@ def stages_of(search: TourSearch, before_proof: bool = False) -> Iterator[tuple[
     yield "kicks and crossover", evolution.evolve(first, math.inf if timed else last)
     if problem.n <= parameters.plan.most_for_restarts and not before_proof:
         yield "restarts", _restart(search, last)
+
+
+def _stages_without_geometry(search: TourSearch) -> Iterator[tuple[str, Iterator[Step]]]:
+    problem = search.encoding.problem
+    if not problem.directed:  # a one-way matrix has had the assignment's penalties all along
+        yield "penalties", search.penalise()
+    yield "best-first moves", search.descend()
+    is_plain = problem.closed and not len(problem.fixed_edges)  # as the assignment takes it to be
+    if problem.directed and is_plain and problem.n > search.parameters.plan.most_for_restarts:
+        from neurotour.tours.search.subtours import branch_on_subtours  # SciPy's graphs are slow to import
+
+        yield "subtour branching", branch_on_subtours(search)
 
 
 def _population_sizes(search: TourSearch) -> tuple[int, int]:
