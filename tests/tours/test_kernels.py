@@ -23,9 +23,10 @@ from neurotour.tours.graph.encoding import Encoding
 from neurotour.tours.graph.matrix_neighbours import cheapest
 from neurotour.tours.parameters import TourParameters
 from neurotour.tours.proof import onetree
-from neurotour.tours.search.crossover import cross, empty_workspace
+from neurotour.tours.search.crossover import cross
 from neurotour.tours.search.cycles import links_of
 from neurotour.tours.search.greedy import Greedy
+from neurotour.tours.search.joins import empty_workspace
 from neurotour.tours.search.moves import Effort
 from neurotour.tours.search.pieces import MOST_PIECES, PIECES, piece_holding
 from neurotour.tours.search.population import Crossover, Member, TourPopulation

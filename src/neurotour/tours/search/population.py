@@ -11,15 +11,9 @@ from neurotour._run import Run
 from neurotour.core.random import streams
 from neurotour.core.types import Floats, Int32s
 from neurotour.tours.graph.costs import TourGraph
-from neurotour.tours.search.crossover import (
-    JOIN_CANDIDATES,
-    CrossoverWorkspace,
-    PopulationState,
-    cross,
-    empty_workspace,
-    end_generation,
-)
+from neurotour.tours.search.crossover import PopulationState, cross, end_generation
 from neurotour.tours.search.cycles import Links
+from neurotour.tours.search.joins import JOIN_CANDIDATES, CrossoverWorkspace, empty_workspace
 from neurotour.tours.search.pieces import ArrayTour
 
 # In members × nodes, each of which takes about 30 ns a generation.
