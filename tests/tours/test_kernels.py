@@ -161,6 +161,21 @@ def test_a_finished_descent_leaves_no_exchange_of_two_or_three_edges(is_best_fir
                 assert costs[other, np.roll(other, 1)].sum() >= length
 
 
+@given(seeds)
+def test_a_descent_of_the_default_breadth_leaves_no_exchange_of_two_edges(seed):
+    n = 12  # so that every edge is a candidate
+    search = started("symmetric", n, seed)
+    costs = all_costs(search.graph)
+    tour = array_tour(np.random.default_rng(seed).permutation(n).astype(np.int32))
+    arguments = (search.descent_effort, math.inf, stream(0), Run())
+    while search_window(search.graph, tour, range(n), unsettled(n), np.ones(n, bool), *arguments):
+        pass
+    order, length = tour.order.tolist(), tour_cost(search.graph, tour.order)
+    for i, j in itertools.combinations(range(1, n), 2):
+        other = np.array(order[:i] + order[i:j][::-1] + order[j:])
+        assert costs[other, np.roll(other, 1)].sum() >= length
+
+
 @given(st.integers(1, 80), seeds)
 def test_the_piece_that_holds_a_position(count, seed):
     random = np.random.default_rng(seed)
