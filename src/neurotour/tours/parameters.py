@@ -56,7 +56,7 @@ class EvolutionParameters:
     growth: float = 1.7  # from one population to the next
     growth_when_large: float = 2.5
     # Without a time limit: (nodes up to, size at which populations stop growing). This sets the default
-    # effort, at about a second for 3,000 stops.
+    # effort, at under a second for 3,000 stops.
     last_sizes: tuple[tuple[int, int], ...] = (
         (40, 11),
         (130, 21),
@@ -102,7 +102,7 @@ class PlanParameters:
     clustered_share: float = 0.21  # of a greedy tour's length, in the longest hundredth of its edges
     fewest_for_two_way: int = 151  # stops. Fewer are solved as soon without it
     two_way_size: int = 16  # the last population of that search, which only supplies a start
-    # One population misses the optimum of 6% of problems of 100 even points, and of a third of one-way ones.
+    # One population now and then misses the optimum of 100 even points, and often that of a one-way matrix.
     # A population of 63 misses far less often than three of 21, so they grow once searches disagree.
     most_for_restarts: int = 150  # stops. Up to here they mostly take a few hundredths of a second
     quorum: float = 2.5  # first populations. More is surer, and slows every batch of small problems

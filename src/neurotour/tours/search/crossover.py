@@ -16,11 +16,7 @@ from neurotour.core.types import Floats, Int32s, Int64s
 from neurotour.tours.graph.costs import Costs, TourGraph, cost
 from neurotour.tours.search.cycles import Links, find_cycles, has_edge
 from neurotour.tours.search.joins import CrossoverWorkspace, add_cuts, cheapest_join, next_node, smallest_loop
-from neurotour.tours.search.pieces import (
-    MOST_PIECES,
-    ArrayTour,
-    rearrange,
-)
+from neurotour.tours.search.pieces import MOST_PIECES, ArrayTour, rearrange
 
 # The search for a join looks at this many nodes of a loop. A cycle that gains more is likelier to afford a
 # join, so it gets more for each multiple of the local scale that it gains.
@@ -60,7 +56,7 @@ def _lay_out(links: Links, node: int, tour: ArrayTour) -> None:
 @helper
 def _price(graph: TourGraph, state: PopulationState, member: int, cycle: Int32s) -> tuple[int, float]:
     """The gains, in cost and in entropy, from swapping a cycle's even edges for its odd ones."""
-    gain, relief = 0, 0.0
+    gain, entropy = 0, 0.0
     a = as_int64(cycle[-1])
     for index in range(len(cycle)):
         b = as_int64(cycle[index])
@@ -68,11 +64,11 @@ def _price(graph: TourGraph, state: PopulationState, member: int, cycle: Int32s)
         for slot in range(len(row)):
             frequency = np.int32(frequency + (row[slot] == cycle[index]))
         others = frequency - has_edge(state.donors[member], a, b)
-        penalty = state.entropy_loss[others] * (state.scale[a] + state.scale[b])
+        loss = state.entropy_loss[others] * (state.scale[a] + state.scale[b])
         # The edges come from each tour in turn, so the sums change sign with each one.
-        gain, relief = cost(graph, a, b) - gain, penalty - relief
+        gain, entropy = cost(graph, a, b) - gain, loss - entropy
         a = b
-    return gain, relief
+    return gain, entropy
 
 
 @helper

@@ -34,6 +34,7 @@ def node_at(order: Int32s, place: int) -> int:
 
 @inline
 def place_of(position: Int32s, node: int) -> int:
+    """`position[node]`, read in the same way."""
     return node_at(position, node)
 
 

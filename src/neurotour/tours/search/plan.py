@@ -34,7 +34,7 @@ def stages_of(search: TourSearch, before_proof: bool = False) -> Iterator[tuple[
     lacks_geometry = _lacks_geometry(search)
     if lacks_geometry:
         search.widen()
-        evolution = Evolution(search)
+        evolution = Evolution(search)  # with the new tuning, and without the recruit of the narrow search
     if search.is_blocked() and not before_proof:
         repair = _Repair(search)
         yield "cycle covers", repair.steps()

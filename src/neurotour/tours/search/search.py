@@ -133,8 +133,8 @@ class TourSearch:
 
         tuning = self.parameters.candidates
         ascent, edges = start_ascent(self.encoding, self.graph, self.neighbours.edges, self.order)
-        count = min(tuning.ascent_steps, self.n // tuning.nodes_an_ascent_step)
-        yield from (self.step(0.0) for _ in ascent.climb(edges, np.geomspace(*tuning.ascent_rates, count)))
+        climbs = min(tuning.ascent_steps, self.n // tuning.nodes_an_ascent_step)
+        yield from (self.step(0.0) for _ in ascent.climb(edges, np.geomspace(*tuning.ascent_rates, climbs)))
         graph, outward = with_penalties(self.graph, ascent.best), self.neighbours.outward[:, :0]
         count = tuning.kept_when_penalised + self.n - self.encoding.size
         steps = self._choose_candidates(self.neighbours._replace(graph=graph, outward=outward), count)

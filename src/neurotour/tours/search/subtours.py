@@ -75,11 +75,11 @@ class Arcs:
 def branch_on_subtours(search: TourSearch) -> Iterator[Step]:
     """Follow the cheapest branch down to a tour, then the cheapest one that was passed by, and so on."""
     tuning, stops = search.parameters.plan, search.n // 2
-    arcs, root = _cheapest_assignment(search)
+    limit = _excess(search)
+    arcs, assignment = _cheapest_assignment(search, limit)
     waiting: list[tuple[float, int, Assignment, int]] = []  # branches: excess, ticket, parent and stop
     tickets, seen = itertools.count(), set()
     paths, most_paths = 0, min(tuning.paths_a_stop * stops, tuning.most_path_stops // stops)
-    assignment, limit = root, _excess(search)
     while paths < most_paths:
         branches = []
         if (key := hash(assignment.predecessor.tobytes())) not in seen:  # arcs may be forbidden in any order
@@ -106,13 +106,13 @@ def branch_on_subtours(search: TourSearch) -> Iterator[Step]:
         assignment, paths = arcs.without(parent, stop), paths + 1
 
 
-def _cheapest_assignment(search: TourSearch) -> tuple[Arcs, Assignment]:
-    """The arcs that a tour shorter than the best could take, and the assignment behind the penalties."""
+def _cheapest_assignment(search: TourSearch, limit: float) -> tuple[Arcs, Assignment]:
+    """The arcs that a tour with an excess under `limit` could take, and the cheapest assignment."""
     graph, edges, predecessor, _ = search.neighbours
     assert predecessor is not None
     taken = edges_between(graph, 2 * predecessor + EXIT, 2 * np.arange(len(predecessor)) + ENTRY)
     edges = beyond(edges, taken)
-    edges = joined(taken, edges.chosen(edges.penalised(graph) < _excess(search)))
+    edges = joined(taken, edges.chosen(edges.penalised(graph) < limit))
     reduced = np.maximum(edges.penalised(graph), 0).astype(float)  # the penalties are rounded
     reduced[: len(predecessor)] = 0
     is_forward = edges.tails % 2 == EXIT
